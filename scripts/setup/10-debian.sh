@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# The real programs that the tests run against, from Debian.
+set -euo pipefail
+
+packages=(
+  chromium dumb-init fonts-dejavu-core postgresql prometheus prometheus-alertmanager prometheus-pushgateway
+  openssl python3 redis-server systemd tini util-linux
+)
+command -v npm >/dev/null || packages+=(nodejs npm)
+
+missing=()
+for package in "${packages[@]}"; do
+  [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+as_root=()
+[ "$(id -u)" = 0 ] || as_root=(sudo)
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,60 @@
+//! The journal: an append-only file of facts, one JSON object a line.
+//!
+//! Producers only state what happened. Every judgement is made later, from the journal alone.
+
+mod event;
+mod key;
+mod limits;
+mod outside;
+mod progress;
+mod reader;
+mod secrets;
+mod settings;
+mod signals;
+mod writer;
+
+pub use event::*;
+pub use key::Key;
+pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, has_room};
+pub use outside::*;
+pub use progress::{Progress, Stage};
+pub use reader::{Journal, Line, ReadError, lines, read_line};
+pub use secrets::{SECRET_PATTERNS, mask, mask_own};
+pub use settings::{Ignore, Settings, Slow};
+pub use signals::{signal_name, signal_number};
+pub use writer::Writer;
+
+/// The journal format that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Names the journal file, or a directory in which a writer creates its own.
+pub const PATH_VARIABLE: &str = "LASTGASP_JOURNAL";
+
+/// Set when another process writes this journal's `launch` and `exit`, and ships it. Holds that process's id.
+pub const OWNER_VARIABLE: &str = "LASTGASP_JOURNAL_OWNER";
+
+/// The present time in Unix seconds, to the microsecond.
+pub fn now() -> f64 {
+    let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    since_epoch.as_micros() as f64 / 1e6
+}
+
+/// 32 random hexadecimal digits.
+pub fn random_id() -> String {
+    let mut bytes = [0; 16];
+    // Without an entropy source the time and the pid still tell two journals apart.
+    if getrandom::fill(&mut bytes).is_err() {
+        return derived_id(format!("{} {}", now(), std::process::id()).as_bytes());
+    }
+    format!("{:032x}", u128::from_le_bytes(bytes))
+}
+
+/// 32 hexadecimal digits that depend on `seed` alone.
+pub fn derived_id(seed: &[u8]) -> String {
+    format!("{:032x}", twox_hash::XxHash3_128::oneshot(seed))
+}
+
+/// Whether `id` can name a journal on a hub.
+pub fn is_valid_id(id: &str) -> bool {
+    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}

@@ -1,0 +1,102 @@
+//! The facts that `run` and `check` see from outside the app.
+
+use serde::{Deserialize, Serialize};
+
+/// See [`Event::Sent`](super::Event::Sent). The entry's `pid` is the process that was signalled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sent {
+    /// The signal, such as `SIGTERM`.
+    pub signal: String,
+    /// The process was orphaned when its launcher died of the signal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rescue: bool,
+    /// The terminal sent it, to every process in the foreground group.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub terminal: bool,
+}
+
+/// See [`Event::Process`](super::Event::Process). The entry's `pid` is the process that was looked at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Process {
+    /// When the supervisor looked.
+    pub when: Moment,
+    /// The program's name, without arguments.
+    pub name: String,
+    /// Its parent. None for a child of the supervisor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<u32>,
+    /// It catches or ignores the shutdown's signal. Node always seems to.
+    pub handles_signal: bool,
+    /// It was on a processor or waiting for one.
+    pub running: bool,
+    /// How many threads it had.
+    pub threads: u32,
+    /// Its TCP sockets. None where they were not looked at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sockets: Option<Sockets>,
+}
+
+/// When the supervisor looked at a process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Moment {
+    /// Just before it sent the signal. `run` looks at its child, `check` at the whole tree.
+    #[default]
+    Signal,
+    /// The process had just been orphaned by the death of the supervisor's child.
+    Orphaned,
+    /// Just before it killed the tree.
+    Deadline,
+    /// The app had ended, and this process was left running.
+    Leftover,
+}
+
+/// The TCP sockets of one process.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sockets {
+    /// The ports that it listens on.
+    pub listening: Vec<u16>,
+    /// The local port of each established connection. One that was accepted has its listener's.
+    pub connected: Vec<u16>,
+}
+
+/// See [`Event::Request`](super::Event::Request).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// Which of the rehearsal's requests.
+    pub id: u32,
+    /// Method and path, without the query.
+    pub name: String,
+    /// How far it has come.
+    pub state: RequestState,
+    /// The response's status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// The response is an event stream.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stream: bool,
+    /// Why it was cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// How far a rehearsal's request has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RequestState {
+    /// It is on its way.
+    #[default]
+    Sent,
+    /// The response's head has arrived.
+    Answering,
+    /// The whole response has arrived. The connection is held open.
+    Answered,
+    /// The connection broke before the response was whole.
+    Cut,
+    /// The app closed the connection after answering.
+    Closed,
+}

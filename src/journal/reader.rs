@@ -1,0 +1,121 @@
+//! Turns a journal's bytes into entries, whatever state the file is in.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{Entry, Event, MAX_JOURNAL_BYTES, MAX_LINE_BYTES};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Later than this (the year 2286), `t` is milliseconds or nonsense.
+const LATEST_TIME: f64 = 1e10;
+
+/// The entries of a journal that could be read.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Journal {
+    /// In the order of the file, without unknown events.
+    pub entries: Vec<Entry>,
+    /// How many lines could not be read.
+    pub unreadable_lines: usize,
+    /// The first of those, and what is wrong with it.
+    pub first_problem: Option<String>,
+}
+
+/// Why a file gave no journal.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// The file could not be read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file is over the limit.
+    #[error("larger than the 8 MiB that a journal may hold")]
+    TooLarge,
+    /// The file holds no event.
+    #[error("not a lastgasp journal ({0})")]
+    NoJournal(String),
+}
+
+impl Journal {
+    /// Reads `bytes`, skipping what it does not know and counting what it cannot read.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let mut journal = Self::default();
+        for (index, line) in lines(bytes).enumerate() {
+            let Line { entry, problem } = read_line(line);
+            journal.entries.extend(entry.filter(|entry| !matches!(entry.event, Event::Unknown)));
+            if let Some(problem) = problem {
+                journal.unreadable_lines += 1;
+                journal.first_problem.get_or_insert_with(|| format!("line {}: {problem}", index + 1));
+            }
+        }
+        journal
+    }
+
+    /// Reads the file at `path`.
+    ///
+    /// # Errors
+    /// When it cannot be read, is over the limit, or holds no event.
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_JOURNAL_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_JOURNAL_BYTES {
+            return Err(ReadError::TooLarge);
+        }
+        let journal = Self::parse(&bytes);
+        if journal.entries.is_empty() {
+            return Err(ReadError::NoJournal(journal.first_problem.unwrap_or_else(|| "it holds no event".to_owned())));
+        }
+        Ok(journal)
+    }
+}
+
+/// The lines of `bytes`, each with its line feed if it has one.
+pub fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+        bytes.split_off(..length).filter(|line| !line.is_empty())
+    })
+}
+
+/// What one line held. A blank line has neither part; a whole entry behind a torn one has both.
+#[derive(Debug, Default)]
+pub struct Line {
+    /// The entry that could be read.
+    pub entry: Option<Entry>,
+    /// What could not.
+    pub problem: Option<&'static str>,
+}
+
+/// Reads one line.
+pub fn read_line(line: &[u8]) -> Line {
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
+    if line.is_empty() {
+        return Line::default();
+    }
+    if line.len() > MAX_LINE_BYTES {
+        return Line { entry: None, problem: Some("longer than 64 KiB") };
+    }
+    match decode(line) {
+        Ok(entry) => Line { entry: Some(entry), problem: None },
+        Err(problem) => {
+            // A writer that died in mid-line leaves no line feed, so the next writer's entry follows on this line.
+            let next = memchr::memmem::rfind(line, br#"{"t":"#).filter(|&at| at > 0);
+            Line { entry: next.and_then(|at| decode(&line[at..]).ok()), problem: Some(problem) }
+        }
+    }
+}
+
+fn decode(line: &[u8]) -> Result<Entry, &'static str> {
+    if !line.starts_with(b"{") {
+        return Err(if line.contains(&0) { "not UTF-8 text" } else { "not a JSON object" });
+    }
+    // The parser's own message is not kept: it quotes the line, which may hold anything.
+    let entry: Entry = serde_json::from_str(&String::from_utf8_lossy(line)).map_err(|error| {
+        if error.is_data() {
+            "`t`, `event` or a field of that event is missing or of the wrong type"
+        } else {
+            "not whole JSON"
+        }
+    })?;
+    if (0.0..LATEST_TIME).contains(&entry.t) { Ok(entry) } else { Err("`t` is not Unix seconds") }
+}

@@ -1,0 +1,3 @@
+//! Runs a service's shutdown in order, times every dispose, and says what went wrong.
+
+pub mod journal;

@@ -1,0 +1,3 @@
+//! The `lastgasp` command.
+
+fn main() {}

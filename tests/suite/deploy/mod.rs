@@ -1,0 +1,1 @@
+//! Alerts, the dashboard and the deployment files, against the real programs.

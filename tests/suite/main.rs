@@ -1,0 +1,9 @@
+//! Tests on real processes, real signals and the real Prometheus. One binary, so that it links once.
+
+mod support;
+
+mod deploy;
+
+mod node;
+
+mod runner;

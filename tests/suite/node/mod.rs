@@ -1,0 +1,1 @@
+//! The Node probe and `check`, on real programs.

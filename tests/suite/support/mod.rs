@@ -1,0 +1,72 @@
+//! What the tests share.
+#![allow(dead_code, unused_imports)]
+
+mod http;
+mod process;
+mod servers;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub use http::{Reply, free_port, get, request};
+pub use process::{Ended, Running};
+pub use servers::{Hub, Postgres};
+
+/// How long a test waits for something that should happen at once, on a busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A path in the repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A command for `program`, without the settings of whoever runs the tests.
+pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars() {
+        if ["LASTGASP_", "OTEL_", "NODE_"].iter().any(|prefix| name.starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// The path of the binary under test.
+pub const LASTGASP: &str = env!("CARGO_BIN_EXE_lastgasp");
+
+/// The binary under test.
+pub fn lastgasp(arguments: &[&str]) -> Command {
+    let mut command = command(LASTGASP);
+    command.args(arguments);
+    command
+}
+
+/// The path of one of the crate's examples, which `cargo test` builds beside the binary.
+pub fn example(name: &str) -> PathBuf {
+    Path::new(LASTGASP).with_file_name("examples").join(name)
+}
+
+/// Asks until there is an answer.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(answer) = ask() {
+            return answer;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// The JSON report that `lastgasp report` gives for a journal.
+#[track_caller]
+pub fn report_of(journal: &Path) -> serde_json::Value {
+    Running::start(lastgasp(&["report", "--format", "json"]).arg(journal)).wait().json()
+}
+
+/// The codes of a JSON report's findings, in its order.
+pub fn codes(report: &serde_json::Value) -> Vec<&str> {
+    report["findings"].as_array().expect("a report").iter().map(|finding| finding["code"].as_str().unwrap()).collect()
+}

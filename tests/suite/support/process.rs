@@ -1,0 +1,108 @@
+//! A real process whose output a test can wait for.
+
+use std::io::Read;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use tempfile::NamedTempFile;
+
+use super::eventually;
+
+/// Runs in a process group of its own, which is killed on drop.
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+/// What a process left behind.
+#[derive(Debug)]
+pub struct Ended {
+    /// As a shell gives it: 128+n after signal n.
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Running {
+    #[track_caller]
+    pub fn start(command: &mut Command) -> Self {
+        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        command.process_group(0).stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        let child = command.spawn().unwrap_or_else(|error| {
+            panic!("cannot start {:?}: {error}. scripts/test installs what the tests need", command.get_program())
+        });
+        Self { child, stdout, stderr }
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id() as i32)
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(self.pid(), signal).unwrap();
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    pub fn stdout(&self) -> String {
+        contents(&self.stdout)
+    }
+
+    pub fn stderr(&self) -> String {
+        contents(&self.stderr)
+    }
+
+    /// Waits for a whole line of stdout or stderr that holds `text`, and gives the rest of that line.
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        eventually(&format!("the output {text:?}"), || {
+            let rest = |output: String| Some(output.split_once(text)?.1.split_once('\n')?.0.trim().to_owned());
+            rest(self.stdout()).or_else(|| rest(self.stderr()))
+        })
+    }
+
+    #[track_caller]
+    pub fn wait(&mut self) -> Ended {
+        let status = eventually("the process to end", || self.child.try_wait().unwrap());
+        let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap());
+        Ended { status, stdout: self.stdout(), stderr: self.stderr() }
+    }
+
+    /// Sends SIGTERM and waits.
+    #[track_caller]
+    pub fn terminate(&mut self) -> Ended {
+        self.signal(Signal::SIGTERM);
+        self.wait()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- output of process {}\n{}{}", self.pid(), self.stdout(), self.stderr());
+        }
+        if self.is_running() {
+            let _ = killpg(self.pid(), Signal::SIGKILL);
+            let _ = self.child.wait();
+        }
+    }
+}
+
+impl Ended {
+    /// Stdout, as JSON.
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:#?}"))
+    }
+}
+
+fn contents(file: &NamedTempFile) -> String {
+    let mut bytes = Vec::new();
+    file.reopen().unwrap().read_to_end(&mut bytes).unwrap();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
