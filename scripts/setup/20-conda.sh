@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The real programs that the tests run against and Debian 12 lacks, from conda-forge.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+install() {
+  local prefix=$PWD/.tools/$1 conda
+  shift
+  # The stamp is written last, so an interrupted or outdated installation is made again.
+  [ "$(cat "$prefix/.installed" 2>/dev/null)" != "$*" ] || return 0
+
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "The tests need programs from conda-forge: install micromamba, mamba or conda, then run this again." >&2
+    exit 1
+  }
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+  echo "$*" >"$prefix/.installed"
+}
+
+install node22 nodejs=22
+install node24 nodejs=24
+install kube kubernetes-server kubernetes-client etcd docker-compose
