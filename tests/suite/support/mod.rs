@@ -3,6 +3,7 @@
 
 mod http;
 mod process;
+mod prometheus;
 mod servers;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use http::{Reply, free_port, get, request};
 pub use process::{Ended, Running};
+pub use prometheus::{Alerting, Prometheus};
 pub use servers::{Hub, Postgres};
 
 /// How long a test waits for something that should happen at once, on a busy machine.
