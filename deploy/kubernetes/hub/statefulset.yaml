@@ -1,0 +1,62 @@
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: lastgasp
+spec:
+  # One push URL is one store. A second replica would get half of each journal.
+  replicas: 1
+  serviceName: lastgasp
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: lastgasp
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: lastgasp
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: hub
+          image: lastgasp:0.1.0
+          args: [serve, --listen, "0.0.0.0:9477", --state-dir, /var/lib/lastgasp]
+          env:
+            - name: LASTGASP_TOKEN
+              valueFrom:
+                secretKeyRef: { name: lastgasp, key: token }
+          ports:
+            - { name: http, containerPort: 9477 }
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            # Until it is ready, stopping pods have nowhere to report.
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests: { cpu: 50m, memory: 128Mi }
+            limits: { memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: state, mountPath: /var/lib/lastgasp }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: tmp, emptyDir: {} }
+  volumeClaimTemplates:
+    - metadata:
+        name: state
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          # Journals take 512 MiB at most. The rest is for totals, ids and SQLite's log.
+          requests: { storage: 2Gi }
