@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Close, Handler, Heard, Holding, Kill, Leaving, Probe, Serving, Use, Work};
 use super::{FORMAT_VERSION, Key, Process, Request, Sent, Settings, random_id};
 
 /// One line of a journal.
@@ -77,6 +78,26 @@ pub enum Event {
     Process(Process),
     /// A rehearsal's request moved on.
     Request(Request),
+    /// The Node probe watches this process.
+    Probe(Probe),
+    /// The process takes requests or jobs.
+    Serving(Serving),
+    /// A signal reached the process's listeners.
+    Heard(Heard),
+    /// A signal listener was called, or has finished.
+    Handler(Handler),
+    /// The process signalled another.
+    Kill(Kill),
+    /// A server, worker or client was told to close.
+    Close(Close),
+    /// A client was used after it was told to close.
+    Use(Use),
+    /// A request or job is running, or has ended.
+    Work(Work),
+    /// What keeps the process alive has changed.
+    Holding(Holding),
+    /// The process is about to end.
+    Leaving(Leaving),
     /// An event from a later release or another producer.
     #[serde(other)]
     Unknown,
@@ -96,6 +117,8 @@ impl Event {
         match self {
             Self::End(end) => end.error.as_mut(),
             Self::Request(request) => request.error.as_mut(),
+            Self::Work(work) => work.error.as_mut(),
+            Self::Leaving(leaving) => leaving.error.as_mut(),
             _ => None,
         }
     }
@@ -308,6 +331,9 @@ pub struct Listener {
     /// It is a shutdown runner, so it means to drive the whole shutdown.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub runner: bool,
+    /// Its source holds logging calls and nothing else.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub logs_only: bool,
     /// It has been taken off again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,

@@ -5,6 +5,7 @@
 mod event;
 mod key;
 mod limits;
+mod observed;
 mod outside;
 mod progress;
 mod reader;
@@ -16,6 +17,7 @@ mod writer;
 pub use event::*;
 pub use key::Key;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, has_room};
+pub use observed::*;
 pub use outside::*;
 pub use progress::{Progress, Stage};
 pub use reader::{Journal, Line, ReadError, lines, read_line};

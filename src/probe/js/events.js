@@ -1,0 +1,44 @@
+'use strict';
+// Watches the process through `process.emit`. A signal listener of our own would remove Node's default exit.
+
+const listeners = require('./listeners');
+const { before, safely } = require('./patch');
+
+/**
+ * @param {unknown} event
+ * @param {any[]} args
+ * @param {() => boolean} emit
+ */
+function observe(event, args, emit) {
+  if (event === 'exit') return require('./leaving').aroundExit(args[0], emit);
+  // Node passes a real signal's number. An app that emits the name itself does not.
+  if (typeof args[1] === 'number' && listeners.SIGNALS.includes(/** @type {string} */ (event))) {
+    return require('./signals').deliver(String(event), emit);
+  }
+  if (event === 'uncaughtExceptionMonitor') safely('a crash', () => require('./leaving').threw(args[0]));
+  if ((event === 'newListener' || event === 'removeListener') && listeners.SIGNALS.includes(args[0])) {
+    safely('signal listeners', () => (event === 'newListener' ? listeners.added : listeners.removed)(args[0], args[1]));
+  }
+  return emit();
+}
+
+function watch() {
+  const wrappedEarlier = Object.hasOwn(process, 'emit') ? process.emit : undefined;
+  /** @type {import('./patch').AnyFunction} */
+  function emit(...args) {
+    // The inherited method is looked up each time, as node:domain replaces it.
+    const proceed = () => Reflect.apply(wrappedEarlier ?? Object.getPrototypeOf(process).emit, this, args);
+    return observe(args[0], args.slice(1), proceed);
+  }
+  Object.defineProperty(process, 'emit', { value: emit, writable: true, configurable: true });
+
+  // Node binds `emit` when a signal gets its first listener, so those of an earlier preload must be added again.
+  for (const signal of listeners.SIGNALS) {
+    const earlier = process.rawListeners(signal);
+    if (earlier.length > 0) process.removeAllListeners(signal);
+    for (const listener of earlier) process.on(signal, /** @type {() => void} */ (listener));
+  }
+  before(process, 'kill', (_, [pid, signal]) => require('./signals').sending(Number(pid), signal));
+}
+
+module.exports = { watch };

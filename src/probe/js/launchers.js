@@ -1,0 +1,37 @@
+'use strict';
+// Tells the programs that only start an app from the app itself.
+
+const { readFileSync } = require('node:fs');
+
+const SHELL = /^(?:sh|bash|dash|ash|zsh|tini|dumb-init|docker-init|su|runuser)$/;
+const TOOL = /(?:^|\/)(npm|npx|pnpm|yarn|corepack|tsx|cross-env|dotenvx?|nest)(?:-cli|-[\d.]+|\/dist\/cli)?(?:\.[cm]?js)?$/;
+const MAX_DEPTH = 16;
+
+/** The launcher that this process is, such as `npm`. */
+const ownName = TOOL.exec(process.argv[1] ?? '')?.[1];
+
+/**
+ * What stands between process `owner` and this one.
+ * @param {number} owner
+ * @returns {'nothing' | 'shells' | 'tools' | 'app'}
+ */
+function between(owner) {
+  /** @type {'nothing' | 'shells' | 'tools'} */
+  let found = 'nothing';
+  try {
+    for (let pid = process.ppid, depth = 0; pid !== owner; depth += 1) {
+      // npm replaces its arguments with a title, so spaces separate words too.
+      const [program, script = ''] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split(/[\0 ]/);
+      const name = program.slice(program.lastIndexOf('/') + 1);
+      if (TOOL.test(name) || (name === 'node' && TOOL.test(script))) found = 'tools';
+      else if (!SHELL.test(name) || depth > MAX_DEPTH) return 'app';
+      else if (found === 'nothing') found = 'shells';
+      pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);
+    }
+    return found;
+  } catch {
+    return 'app';
+  }
+}
+
+module.exports = { ownName, between };

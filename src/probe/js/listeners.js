@@ -1,0 +1,96 @@
+'use strict';
+// Knows who added each signal listener. Listeners that were added at one place are one owner.
+
+const journal = require('./journal');
+const role = require('./role');
+
+/**
+ * @typedef {object} Claim One owner's listeners for one signal.
+ * @property {{ owner: number, signal: string, logs_only: boolean } & import('./site').Site} facts
+ * @property {number} count
+ * @property {boolean} said Whether the journal has it as present.
+ * @property {number} changes
+ */
+
+const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGQUIT'];
+
+// An app may add and remove a listener for each request. After two rounds the journal hears no more until the signal.
+const MAX_CHANGES = 4;
+const MAX_OWNERS = 256;
+
+/** @type {Map<string, number>} */
+const owners = new Map();
+/** @type {Map<string, Claim>} */
+const claims = new Map();
+/** @type {Map<string, WeakMap<Function, Claim[]>>} */
+const bySignal = new Map(SIGNALS.map((signal) => [signal, new WeakMap()]));
+
+/**
+ * Whether a function's source holds logging calls and nothing else.
+ * @param {Function} listener
+ */
+function onlyLogs(listener) {
+  const source = Function.prototype.toString.call(listener);
+  const body = source.replace(/(['"`])(?:\\.|(?!\1).)*\1/gs, '0').replace(/^[^]*?(?:=>|\)\s*(?=\{))/, '');
+  const logging = /(?:\w+\.)*(?:log|info|warn|error|debug|trace|std(?:out|err)\.write)\([^()=]*\)/g;
+  return /^[\s{};]*$/.test(body.replace(logging, ''));
+}
+
+/**
+ * @param {Claim} claim
+ * @param {boolean} [always]
+ */
+function say(claim, always = false) {
+  const present = claim.count > 0;
+  if (present === claim.said || !role.isAnnounced() || (claim.changes >= MAX_CHANGES && !always)) return;
+  claim.said = present;
+  claim.changes += 1;
+  journal.write('listener', { ...claim.facts, removed: !present });
+}
+
+/**
+ * @param {string} signal
+ * @param {Function} listener
+ */
+function added(signal, listener) {
+  const { site, below } = require('./site');
+  const place = site(below(/^_addListener$/));
+  const key = `${place.at} ${place.via}`;
+  if (!owners.has(key) && owners.size >= MAX_OWNERS) return role.unobserved('some signal listeners', 'too many');
+  const owner = owners.get(key) ?? owners.size + 1;
+  owners.set(key, owner);
+
+  const facts = { owner, signal, ...place, logs_only: onlyLogs(listener) };
+  const claim = claims.get(`${signal} ${owner}`) ?? { facts, count: 0, said: false, changes: 0 };
+  claims.set(`${signal} ${owner}`, claim);
+  claim.count += 1;
+  bySignal.get(signal)?.set(listener, [...claimsOf(signal, listener), claim]);
+  say(claim);
+}
+
+/**
+ * @param {string} signal
+ * @param {Function} listener
+ */
+function removed(signal, listener) {
+  const claim = claimsOf(signal, listener).pop();
+  if (!claim) return;
+  claim.count -= 1;
+  say(claim);
+}
+
+/**
+ * One claim for each time that the listener was added, oldest first.
+ * @param {string} signal
+ * @param {Function & { listener?: Function }} listener As it was added, or in the wrapper that `once` gives it.
+ */
+function claimsOf(signal, listener) {
+  return bySignal.get(signal)?.get(listener.listener ?? listener) ?? [];
+}
+
+/** Brings the journal up to date. */
+function sayAll() {
+  for (const claim of claims.values()) say(claim, true);
+}
+
+module.exports = { SIGNALS, added, removed, claimsOf, sayAll };

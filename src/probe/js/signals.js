@@ -1,0 +1,114 @@
+'use strict';
+// Signals that arrive and signals that are sent.
+
+const context = require('./context');
+const journal = require('./journal');
+const listeners = require('./listeners');
+const role = require('./role');
+const shutdown = require('./shutdown');
+const { safely, wrapped } = require('./patch');
+
+/** @typedef {import('./patch').AnyFunction} AnyFunction */
+
+/** @type {Set<string>} Signals that this process has sent to itself and not yet heard. */
+const raised = new Set();
+
+/** Node's own table of listeners. tsx hides its listener from the public methods. */
+const table = () => /** @type {Record<string, AnyFunction | AnyFunction[]>} */ (Reflect.get(process, '_events'));
+
+/**
+ * @param {string} signal
+ * @returns {boolean} Whether the signal is part of a shutdown.
+ */
+function hear(signal) {
+  // SIGQUIT often asks for a dump only.
+  const stops = signal !== 'SIGQUIT';
+  if (stops && role.isMain() && !journal.hasBegun()) journal.write('begin', { v: 1, signal });
+  // A signal to the whole group may reach a cluster's worker before anyone has written `begin`.
+  if (!journal.hasBegun() && !(stops && role.isAnnounced())) return false;
+  role.announce();
+  listeners.sayAll();
+  journal.write('heard', { signal, own: raised.delete(signal) });
+  shutdown.enter();
+  return true;
+}
+
+/**
+ * Calls a listener so that all it starts can be traced back to it.
+ * @param {number | undefined} owner
+ * @param {() => unknown} call
+ */
+function runAs(owner, call) {
+  if (owner === undefined) return call();
+  journal.write('handler', { owner });
+  const done = () => journal.write('handler', { owner, done: true });
+  let result;
+  try {
+    return (result = context.run({ owner }, call));
+  } finally {
+    const promise = result instanceof Promise ? result : undefined;
+    safely('a signal listener', () => (promise ? require('./settle').whenSettled(promise, done) : done()));
+  }
+}
+
+/**
+ * Puts stand-ins in the place of a signal's listeners. `emit` copies the list before its first call, and that call
+ * puts the real ones back, so the app never sees them.
+ * @param {string} signal
+ * @returns {() => void} Puts them back, if that has not happened.
+ */
+function standIn(signal) {
+  const real = table()[signal];
+  /** @type {Map<Function, number>} */
+  const seen = new Map();
+  const standIns = [real ?? []].flat().map((listener) => {
+    const nth = seen.get(listener) ?? 0;
+    seen.set(listener, nth + 1);
+    const owner = listeners.claimsOf(signal, listener)[nth]?.facts.owner;
+    return wrapped(listener, (original, self, args) => {
+      restore();
+      return runAs(owner, () => Reflect.apply(original, self, args));
+    });
+  });
+  const restore = () => {
+    if (table()[signal] === standIns) table()[signal] = real;
+  };
+  if (real) table()[signal] = standIns;
+  return restore;
+}
+
+/**
+ * Passes a signal on to its listeners.
+ * @param {string} signal
+ * @param {() => boolean} emit
+ */
+function deliver(signal, emit) {
+  const restore = safely('the signal', () => (hear(signal) ? standIn(signal) : undefined));
+  try {
+    return emit();
+  } finally {
+    restore?.();
+  }
+}
+
+/**
+ * Notes a signal that this process is about to send.
+ * @param {number} pid
+ * @param {string | number} [given]
+ */
+function sending(pid, given = 'SIGTERM') {
+  if (given === 0) return;
+  const numbers = Object.entries(require('node:os').constants.signals);
+  const [signal = '', number = 0] = numbers.find((entry) => entry.includes(given)) ?? [];
+  if (signal !== 'SIGKILL' && !listeners.SIGNALS.includes(signal)) return;
+  if (pid !== process.pid && pid !== 0 && pid !== -process.pid) {
+    if (shutdown.isActive()) journal.write('kill', { signal, target: Math.abs(pid) });
+  } else if (table()[signal] && signal !== 'SIGKILL') {
+    raised.add(signal);
+  } else if (process.pid !== 1) {
+    // The kernel spares process 1 from a signal that it does not handle.
+    require('./leaving').raising(signal, number);
+  }
+}
+
+module.exports = { deliver, sending };

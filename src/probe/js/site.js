@@ -1,0 +1,94 @@
+'use strict';
+// Where a call came from: file and line, package, and the app's own line behind it.
+
+/** @typedef {{ at?: string, package?: string, via?: string }} Site */
+
+const MODULES = '/node_modules/';
+const DEPTH = 60;
+const home = `${process.cwd()}/`;
+
+/**
+ * The current stack. Cheap, as nothing is formatted yet.
+ * @returns {NodeJS.CallSite[]}
+ */
+function frames(depth = DEPTH) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  // Reflect.set fails quietly under --frozen-intrinsics.
+  if (!Reflect.set(Error, 'stackTraceLimit', depth)) return [];
+  try {
+    Error.prepareStackTrace = (_, stack) => stack;
+    const holder = { stack: [] };
+    Error.captureStackTrace(holder, frames);
+    return Array.isArray(holder.stack) ? holder.stack : [];
+  } finally {
+    Error.prepareStackTrace = prepareStackTrace;
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** @param {string} name */
+function toPath(name) {
+  return name.startsWith('file://') ? decodeURIComponent(name.slice('file://'.length).replace(/\?.*/, '')) : name;
+}
+
+/**
+ * The package that holds a file. The last `node_modules` counts, which also suits pnpm's layout.
+ * @param {string} file
+ */
+function packageOf(file) {
+  const start = file.lastIndexOf(MODULES);
+  return start < 0 ? undefined : /^(?:@[^/]+\/)?[^/]+/.exec(file.slice(start + MODULES.length))?.[0];
+}
+
+/** @param {NodeJS.CallSite} frame */
+function locate(frame) {
+  const name = frame.getFileName() ?? '';
+  let [file, line] = [toPath(name), frame.getLineNumber() ?? 1];
+  const map = process.sourceMapsEnabled && !packageOf(file) ? require('node:module').findSourceMap(name) : undefined;
+  const entry = map?.findEntry(line - 1, (frame.getColumnNumber() ?? 1) - 1);
+  if (entry && 'originalSource' in entry) [file, line] = [toPath(entry.originalSource), entry.originalLine + 1];
+
+  const owner = packageOf(file);
+  if (owner) file = file.slice(file.lastIndexOf(MODULES) + MODULES.length);
+  else if (file.startsWith(home)) file = file.slice(home.length);
+  return { at: `${file}:${line}`, package: owner };
+}
+
+/**
+ * The first frame that is neither Node's nor the probe's.
+ * @param {NodeJS.CallSite[]} [stack]
+ * @returns {Site}
+ */
+function site(stack = frames()) {
+  /** @type {Site | undefined} */
+  let first;
+  for (const frame of stack) {
+    const name = frame.getFileName();
+    if (!name || name === __filename || /^(?:node|data):/.test(name)) continue;
+    const place = locate(frame);
+    if (!place.package) return first ? { ...first, via: place.at } : place;
+    first ??= place;
+  }
+  return first ?? {};
+}
+
+/**
+ * The frames below a function of Node's own, which leaves out whoever wraps `process.emit`.
+ * @param {RegExp} name
+ */
+function below(name) {
+  const stack = frames();
+  const index = stack.findIndex((frame) => frame.getFileName()?.startsWith('node:') && name.test(frame.getFunctionName() ?? ''));
+  return index < 0 ? undefined : stack.slice(index);
+}
+
+/**
+ * The app's own line on a stack, or else a package's.
+ * @param {NodeJS.CallSite[]} [stack]
+ */
+function line(stack) {
+  const { at, via } = site(stack);
+  return via ?? at;
+}
+
+module.exports = { frames, site, below, line };

@@ -1,0 +1,73 @@
+'use strict';
+// What the root process does when no supervisor frames the journal.
+
+const fs = require('node:fs');
+const path = require('node:path');
+const journal = require('./journal');
+const launchers = require('./launchers');
+const { before } = require('./patch');
+
+let exited = false;
+
+/** node:crypto would take longer to load than the whole probe. */
+function randomId() {
+  const bytes = Buffer.alloc(16);
+  const source = fs.openSync('/dev/urandom', 'r');
+  fs.readSync(source, bytes);
+  fs.closeSync(source);
+  return bytes.toString('hex');
+}
+
+/**
+ * The name and version in the nearest package.json that has a name.
+ * @param {string} directory
+ * @returns {{ name?: string, version?: string }}
+ */
+function manifest(directory) {
+  try {
+    const file = path.join(directory, 'package.json');
+    const { name, version } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : Object.create(null);
+    if (typeof name === 'string') return { name, version: typeof version === 'string' ? version : undefined };
+  } catch {
+    // One further up may be readable.
+  }
+  return directory === path.dirname(directory) ? {} : manifest(path.dirname(directory));
+}
+
+/**
+ * Opens the journal, writes `launch`, and has children join the same file.
+ * @param {string} location A file, or a directory to create one in.
+ */
+function launch(location) {
+  const { env } = process;
+  const id = randomId();
+  const isDirectory = fs.statSync(location, { throwIfNoEntry: false })?.isDirectory();
+  const file = path.resolve(location, isDirectory ? `${id}.jsonl` : '');
+  journal.open(file);
+
+  // With `node -e`, the first argument is the user's text and no script.
+  const script = path.isAbsolute(process.argv[1] ?? '') && !('_eval' in process) ? process.argv[1] : '';
+  const isOwnScript = script && !launchers.ownName && !script.includes('/node_modules/');
+  const { name, version } = manifest(isOwnScript ? path.dirname(script) : process.cwd());
+  const service = env.LASTGASP_SERVICE || env.OTEL_SERVICE_NAME || name || path.parse(script).name || 'node';
+  const instance = require('node:os').hostname();
+  journal.write('launch', { v: 1, id, service, instance, version, node_env: env.NODE_ENV });
+
+  env.LASTGASP_JOURNAL = file;
+  env.LASTGASP_JOURNAL_OWNER = String(process.pid);
+  if (!launchers.ownName) env.LASTGASP_PROBE_HELPER = '1';
+  // An `exit` listener that calls process.exit() never returns to us.
+  before(process, 'reallyExit', (_, [code]) => exit(code));
+}
+
+/**
+ * Closes the journal.
+ * @param {unknown} code
+ * @param {string} [signal]
+ */
+function exit(code, signal) {
+  if (!exited) journal.write('exit', { code: Number(code ?? 0) & 0xff, signal });
+  exited = true;
+}
+
+module.exports = { launch, exit };

@@ -1,0 +1,5 @@
+//! The Node preload, which records a shutdown from inside an unmodified app.
+
+mod bundle;
+
+pub use bundle::source;
