@@ -2,16 +2,24 @@
 // BullMQ: workers, their jobs and their closing.
 
 const work = require('./work');
-const { around, safely } = require('./patch');
+const { around, before, safely } = require('./patch');
 
 // A job throws these to be put back, not because it failed.
 const POSTPONED = /^(?:Delayed|Waiting|WaitingChildren|RateLimit)Error$/;
 
-/** @type {Set<any>} The workers that have taken a job and are not closed. */
+/** @type {Set<any>} The workers that have asked for a job. */
 const workers = new Set();
 
 /** @param {any} worker */
 const componentOf = (worker) => `bullmq:${worker.name}`;
+
+/** @param {any} worker */
+function adopt(worker) {
+  if (workers.has(worker)) return;
+  for (const known of workers) if (known.closing) workers.delete(known);
+  workers.add(worker);
+  require('./role').serves('worker');
+}
 
 /**
  * @param {any} worker
@@ -19,11 +27,6 @@ const componentOf = (worker) => `bullmq:${worker.name}`;
  * @param {Promise<unknown>} result
  */
 function follow(worker, job, result) {
-  if (!workers.has(worker)) {
-    for (const known of workers) if (known.closing) workers.delete(known);
-    workers.add(worker);
-    require('./role').serves('worker');
-  }
   const name = `job ${job.name} (id ${job.id}) of queue ${worker.name}`;
   const entry = work.started({ describe: () => ({ kind: 'job', component: componentOf(worker), name }) });
   /** @type {(state: 'done' | 'failed', error?: unknown) => void} */
@@ -38,6 +41,7 @@ function follow(worker, job, result) {
 
 /** @param {any} exports */
 function adapt({ Worker }) {
+  before(Worker.prototype, 'getNextJob', adopt);
   around(Worker.prototype, 'callProcessJob', (run, worker, args) => {
     const result = Reflect.apply(run, worker, args);
     safely('jobs', () => follow(worker, args[0], result));

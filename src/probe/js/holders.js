@@ -11,7 +11,7 @@ const { around, safely, subscribe } = require('./patch');
 
 const MAX_REMEMBERED = 256;
 const MAX_NAMED = 20;
-const DEPTH = 10;
+const DEPTH = 20;
 
 /** @type {Map<any, Origin>} Timers and threads, with where each was made. */
 const origins = new Map();
@@ -53,13 +53,19 @@ function watchTimeouts() {
   require('node:async_hooks').createHook({ init }).enable();
 }
 
+/** @param {any} worker It has no `hasRef` of its own. */
+function handleOf(worker) {
+  const key = Object.getOwnPropertySymbols(worker).find((symbol) => symbol.description === 'kHandle');
+  return key && worker[key];
+}
+
 /** @returns {Holder[]} */
 function timersAndThreads() {
   const active = process.getActiveResourcesInfo();
   /** @type {Holder[]} */
   const found = [];
   for (const [made, { stack, owner }] of origins) {
-    if (isOver(made) || ('threadId' in made ? !active.includes('MessagePort') : !made.hasRef())) continue;
+    if (isOver(made) || !('threadId' in made ? handleOf(made) : made)?.hasRef()) continue;
     const at = require('./site').line(stack);
     if ('threadId' in made) found.push({ kind: 'thread', name: 'a worker thread', at });
     else if (made._repeat) found.push({ kind: 'interval', name: `an interval of ${made._repeat} ms`, at, owner });

@@ -21,8 +21,10 @@ function between(owner) {
   try {
     for (let pid = process.ppid, depth = 0; pid !== owner; depth += 1) {
       // npm replaces its arguments with a title, so spaces separate words too.
-      const [program, script = ''] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split(/[\0 ]/);
+      const [program, script = '', ...rest] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split(/[\0 ]/);
       const name = program.slice(program.lastIndexOf('/') + 1);
+      // A watcher restarts the app by signalling it.
+      if (name === 'node' && rest.some((word) => /^(?:--)?watch$/.test(word))) return 'app';
       if (TOOL.test(name) || (name === 'node' && TOOL.test(script))) found = 'tools';
       else if (!SHELL.test(name) || depth > MAX_DEPTH) return 'app';
       else if (found === 'nothing') found = 'shells';

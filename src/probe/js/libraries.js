@@ -24,7 +24,7 @@ const NEST = {
 /** @type {Library[]} */
 const LIBRARIES = [
   NEST,
-  { name: 'bullmq', file: 'dist/cjs/classes/worker.js', majors: [4, 5], adapt: (e) => require('./bullmq').adapt(e) },
+  { name: 'bullmq', file: 'dist/cjs/classes/worker.js', majors: [5, 6], adapt: (e) => require('./bullmq').adapt(e) },
   { name: 'pg', file: 'lib/client.js', majors: [8], adapt: (e) => require('./clients').adaptPgClient(e) },
   { name: 'pg-pool', file: 'index.js', majors: [3], adapt: (e) => require('./clients').adaptPgPool(e) },
   { name: 'ioredis', file: 'built/Redis.js', majors: [5, 6], adapt: (e) => require('./clients').adaptRedis(e) },
@@ -98,8 +98,8 @@ function scan(early = false) {
 
 function watch() {
   let due = false;
-  // Node calls this just before it runs a CommonJS module.
-  before(require('node:module'), '_nodeModulePaths', (_, [directory]) => {
+  // Node calls this just before it runs a CommonJS module. Requiring node:module for it would take a millisecond.
+  before(require.cache[__filename]?.constructor, '_nodeModulePaths', (_, [directory]) => {
     if (due || !NEEDED_EARLY.test(directory)) return;
     due = true;
     queueMicrotask(() => {

@@ -29,7 +29,6 @@ function hear(signal) {
   role.announce();
   listeners.sayAll();
   journal.write('heard', { signal, own: raised.delete(signal) });
-  shutdown.enter();
   return true;
 }
 
@@ -64,10 +63,13 @@ function standIn(signal) {
   const standIns = [real ?? []].flat().map((listener) => {
     const nth = seen.get(listener) ?? 0;
     seen.set(listener, nth + 1);
-    const owner = listeners.claimsOf(signal, listener)[nth]?.facts.owner;
+    const facts = listeners.claimsOf(signal, listener)[nth]?.facts;
     return wrapped(listener, (original, self, args) => {
       restore();
-      return runAs(owner, () => Reflect.apply(original, self, args));
+      // tsx kills the app unless its own listener answers within 30 ms, so that one must not wait for us.
+      if (facts?.package === 'tsx') return Reflect.apply(original, self, args);
+      safely('the shutdown', shutdown.enter);
+      return runAs(facts?.owner, () => Reflect.apply(original, self, args));
     });
   });
   const restore = () => {
@@ -88,6 +90,7 @@ function deliver(signal, emit) {
     return emit();
   } finally {
     restore?.();
+    if (restore) safely('the shutdown', shutdown.enter);
   }
 }
 
