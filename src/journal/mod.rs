@@ -2,6 +2,7 @@
 //!
 //! Producers only state what happened. Every judgement is made later, from the journal alone.
 
+mod batch;
 mod event;
 mod key;
 mod limits;
@@ -14,6 +15,7 @@ mod settings;
 mod signals;
 mod writer;
 
+pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
 pub use key::Key;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, has_room};

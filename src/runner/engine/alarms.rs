@@ -1,0 +1,178 @@
+//! Timeouts, reserves and the deadline. They run on the watchdog's clock, not on the app's runtime.
+
+use std::time::{Duration, Instant};
+
+use super::State;
+use super::node::{Id, Overrun, Stage};
+use super::plan::ROOT;
+use crate::journal::{Deadline, Event};
+use crate::runner::Outcome;
+
+/// A poll that has lasted this long is blocked, rather than waiting for a processor.
+const BLOCKED_AFTER: Duration = Duration::from_millis(50);
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Alarm {
+    Deadline,
+    Step(Id),
+    Group(usize),
+    /// The app is still starting, and has had long enough to register its steps.
+    StartupOver,
+    DelayOver,
+    Heartbeat,
+}
+
+/// Keeps a duration small enough to add to an instant.
+pub fn bounded(duration: Duration) -> Duration {
+    duration.min(Duration::from_secs(365 * 24 * 3600))
+}
+
+impl State {
+    pub(super) fn arm_shutdown(&mut self, began: Instant) {
+        self.alarms.insert((self.deadline(began), Alarm::Deadline));
+        if !self.recorder.identity.supervised {
+            self.alarms.insert((began + HEARTBEAT, Alarm::Heartbeat));
+        }
+    }
+
+    fn deadline(&self, began: Instant) -> Instant {
+        began + self.timing.drain_delay + self.timing.deadline
+    }
+
+    /// A group is cut at its own timeout. A phase is also cut where the reserves of the later ones begin.
+    pub(super) fn arm_group(&mut self, index: usize, now: Instant) {
+        let (groups, group) = (&self.plan.groups, &self.plan.groups[index]);
+        let later = self.plan.phases.iter().skip_while(|(_, phase)| *phase != index).skip(1);
+        let reserved: Duration =
+            later.map(|(_, phase)| &groups[*phase]).filter(|it| !it.waiting.is_empty()).map(|it| it.reserve).sum();
+        let reserves_begin = self.began.filter(|_| !reserved.is_zero()).map(|began| self.deadline(began) - reserved);
+        if let Some(due) = group.timeout.map(|timeout| now + timeout).into_iter().chain(reserves_begin).min() {
+            self.plan.groups[index].alarm = Some(due);
+            self.alarms.insert((due, Alarm::Group(index)));
+        }
+    }
+
+    pub(super) fn arm_step(&mut self, id: Id, due: Instant) {
+        if let Some(earlier) = self.plan.steps[id.index].alarm.replace(due) {
+            self.alarms.remove(&(earlier, Alarm::Step(id)));
+        }
+        self.alarms.insert((due, Alarm::Step(id)));
+    }
+
+    /// Acts on the alarms that are due. Gives true, and stops, at the deadline.
+    pub(super) fn ring_alarms(&mut self, now: Instant) -> bool {
+        while let Some((due, alarm)) = self.alarms.first().copied().filter(|(due, _)| *due <= now) {
+            self.alarms.pop_first();
+            match alarm {
+                Alarm::Deadline => return true,
+                Alarm::Step(id) => {
+                    let timeout = self.plan.steps[id.index].timeout.unwrap_or_default();
+                    self.cut_step(id, &format!("its {timeout:?} ran out"), now);
+                }
+                Alarm::Group(group) => self.cut_group(group, due, now),
+                Alarm::StartupOver => self.open(ROOT, now),
+                Alarm::DelayOver => {
+                    self.plan.groups[ROOT].running -= 1;
+                    self.advance(ROOT, now);
+                }
+                Alarm::Heartbeat => {
+                    self.recorder.write(Event::Alive);
+                    self.alarms.insert((now + HEARTBEAT, Alarm::Heartbeat));
+                }
+            }
+        }
+        false
+    }
+
+    fn cut_group(&mut self, index: usize, due: Instant, now: Instant) {
+        let group = &self.plan.groups[index];
+        let (kind, name) = (if group.phase.is_some() { "phase" } else { "scope" }, &group.name);
+        let why = match group.timeout.filter(|&timeout| group.opened.map(|opened| opened + timeout) == Some(due)) {
+            Some(timeout) => format!("the {timeout:?} of {kind} {name} ran out"),
+            None => format!("{kind} {name} had to leave the rest of the deadline to later phases"),
+        };
+        for id in self.plan.steps_within(index) {
+            self.cut_step(id, &why, now);
+        }
+    }
+
+    /// Skips a step that has not started. Has a worker drop one that has, or abandons it if it blocks its worker.
+    fn cut_step(&mut self, id: Id, why: &str, now: Instant) {
+        let Some(step) = self.plan.step(id) else { return };
+        if step.started.is_none() {
+            return self.end(id.index, Outcome::Skipped(why.to_owned()), now);
+        }
+        let overrun = step.overrun.take().unwrap_or_else(|| {
+            let note = step.note(now);
+            let why = note.as_ref().map_or_else(|| why.to_owned(), |note| format!("{why}: {note}"));
+            Box::new(Overrun { why, note })
+        });
+        let overrun = step.overrun.insert(overrun);
+        match step.stage {
+            Stage::Polling { since, .. } if now >= since + BLOCKED_AFTER => {
+                let outcome = Outcome::Abandoned(format!("{}, and it blocks its thread", overrun.why));
+                self.end(id.index, outcome, now);
+            }
+            Stage::Polling { since, .. } => self.arm_step(id, since + BLOCKED_AFTER),
+            _ => {
+                self.wake(id);
+                self.arm_step(id, now + BLOCKED_AFTER);
+            }
+        }
+    }
+
+    /// Records the deadline, and gives a line that names what is to blame.
+    pub(super) fn pass_deadline(&mut self, now: Instant) -> String {
+        self.past_deadline = true;
+        let why = format!("the deadline of {:?} passed", self.timing.deadline);
+        let mut running = self.plan.steps_within(ROOT);
+        running.retain(|id| self.plan.steps[id.index].started.is_some());
+        let names: Vec<&str> = running.iter().take(10).map(|id| &*self.plan.steps[id.index].cell.name).collect();
+        let blame = if self.finished {
+            format!("{why} after the last step: main has not returned, or its runtime waits for a spawn_blocking task")
+        } else {
+            format!("{why} with {} still running: {}", running.len(), names.join(", "))
+        };
+        for id in &running {
+            self.announce(id.index);
+            // Only an `end` can carry the names of the work that a drain has left.
+            let step = &self.plan.steps[id.index];
+            if let Some(note) = step.note(now) {
+                self.recorder.end(&step.cell, now, &step.ended(Outcome::Abandoned(format!("{why}: {note}")), now));
+            }
+        }
+        self.record_skips(&why, now);
+        self.recorder.write(Event::Deadline(Deadline { seconds: self.timing.deadline.as_secs_f64() }));
+        if !self.timing.owns_process {
+            self.give_up(&why, now);
+        }
+        blame
+    }
+
+    /// Records the steps that will never start, once. No worker starts one after this.
+    pub(super) fn record_skips(&mut self, why: &str, now: Instant) {
+        if std::mem::replace(&mut self.halted, true) || self.began.is_none() {
+            return;
+        }
+        for id in self.plan.steps_within(ROOT) {
+            self.announce(id.index);
+            let step = &self.plan.steps[id.index];
+            if step.started.is_none() {
+                self.recorder.end(&step.cell, now, &step.ended(Outcome::Skipped(why.to_owned()), now));
+            }
+        }
+    }
+
+    /// Does for an embedded runner what the end of the process does for the others.
+    fn give_up(&mut self, why: &str, now: Instant) {
+        self.recorder.exit(Some(self.timing.deadline_status.into()));
+        for id in self.plan.steps_within(ROOT) {
+            let outcome =
+                if self.plan.steps[id.index].started.is_some() { Outcome::Abandoned } else { Outcome::Skipped };
+            self.end(id.index, outcome(why.to_owned()), now);
+        }
+        self.finish(now);
+    }
+}

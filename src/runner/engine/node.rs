@@ -1,0 +1,155 @@
+//! One step: the part that the plan holds, and the part that outlives it.
+
+use std::panic::Location;
+use std::pin::Pin;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock, Weak};
+use std::task::Wake;
+use std::time::{Duration, Instant};
+
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+
+use super::Engine;
+use super::plan::Place;
+use crate::runner::Outcome;
+use crate::runner::dispose::BoxError;
+use crate::runner::spans::StepSpan;
+
+pub type DisposeFuture = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
+
+/// Says how far a drain has come. It is the runner's own code, so the watchdog may call it.
+pub type Progress = Box<dyn Fn(Duration) -> String + Send>;
+
+/// Slots are reused, and `serial` tells their tenants apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Id {
+    pub index: usize,
+    pub serial: u64,
+}
+
+/// What a step's handles, its waker and the summaries share.
+pub struct Cell {
+    pub id: Id,
+    pub name: Box<str>,
+    pub at: &'static Location<'static>,
+    /// The runner's own work, which is in no journal, summary or trace.
+    pub is_ours: bool,
+    pub refuses_work: AtomicBool,
+    pub ended: OnceLock<Ended>,
+    pub on_end: Notify,
+    pub engine: Weak<Engine>,
+}
+
+pub struct Ended {
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub note: Option<Box<str>>,
+}
+
+impl Wake for Cell {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        if let Some(engine) = self.engine.upgrade() {
+            engine.change(|state| state.wake(self.id));
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Its turn has not come.
+    Waiting,
+    /// It waits for a worker.
+    Queued,
+    /// A worker has been inside it since then.
+    Polling { since: Instant, woken: bool },
+    /// It waits for its waker.
+    Pending,
+}
+
+/// What it takes to poll a step. A worker borrows it for each poll.
+pub struct Body {
+    pub future: DisposeFuture,
+    pub runtime: Option<Handle>,
+}
+
+impl Body {
+    /// Drops the future where its destructors can find their runtime.
+    pub fn discard(self) {
+        let _entered = self.runtime.as_ref().map(Handle::enter);
+        drop(self.future);
+    }
+}
+
+/// Why a step's time is up, and how far it had come.
+pub struct Overrun {
+    pub why: String,
+    pub note: Option<Box<str>>,
+}
+
+pub struct Step {
+    pub cell: Arc<Cell>,
+    pub place: Place,
+    pub stage: Stage,
+    pub body: Option<Body>,
+    pub timeout: Option<Duration>,
+    pub blocks: bool,
+    pub progress: Option<Progress>,
+    pub started: Option<Instant>,
+    pub alarm: Option<Instant>,
+    pub overrun: Option<Box<Overrun>>,
+    pub span: Option<Arc<StepSpan>>,
+    /// Its `start` has been recorded.
+    pub announced: bool,
+    /// Somebody waits for `on_end`.
+    pub awaited: bool,
+}
+
+/// A step as it is registered.
+pub struct Recipe {
+    pub name: String,
+    pub at: &'static Location<'static>,
+    pub timeout: Option<Duration>,
+    pub blocks: bool,
+    pub is_ours: bool,
+    pub progress: Option<Progress>,
+}
+
+impl Step {
+    pub fn new(recipe: Recipe, future: DisposeFuture, (id, place): (Id, Place), engine: Weak<Engine>) -> Self {
+        let Recipe { name, at, timeout, blocks, is_ours, progress } = recipe;
+        let (refuses_work, ended, on_end) = Default::default();
+        Self {
+            cell: Arc::new(Cell { id, name: name.into(), at, is_ours, refuses_work, ended, on_end, engine }),
+            place,
+            stage: Stage::Waiting,
+            body: Some(Body { future, runtime: Handle::try_current().ok() }),
+            timeout,
+            blocks,
+            progress,
+            started: None,
+            alarm: None,
+            overrun: None,
+            span: None,
+            announced: false,
+            awaited: false,
+        }
+    }
+
+    pub fn age(&self, now: Instant) -> Duration {
+        self.started.map_or(Duration::ZERO, |started| now.saturating_duration_since(started))
+    }
+
+    pub fn ended(&self, outcome: Outcome, now: Instant) -> Ended {
+        let note = self.overrun.as_ref().map_or_else(|| self.note(now), |overrun| overrun.note.clone());
+        Ended { outcome, duration: self.age(now), note }
+    }
+
+    pub fn note(&self, now: Instant) -> Option<Box<str>> {
+        self.progress.as_ref().filter(|_| self.started.is_some()).map(|progress| progress(self.age(now)).into())
+    }
+}

@@ -1,0 +1,195 @@
+//! Moves steps and groups through their order.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
+use std::time::{Duration, Instant};
+
+use super::alarms::Alarm;
+use super::node::{Cell, Ended, Id, Stage};
+use super::plan::{Member, ROOT};
+use super::{Job, State};
+use crate::runner::{Outcome, Phase, Summary};
+
+impl State {
+    /// Begins to stop a group, unless it has begun.
+    pub fn open(&mut self, group: usize, now: Instant) {
+        self.mark_open(group, now);
+        self.advance(group, now);
+    }
+
+    fn mark_open(&mut self, index: usize, now: Instant) {
+        let group = &mut self.plan.groups[index];
+        if group.opened.is_some() {
+            return;
+        }
+        group.opened = Some(now);
+        if group.phase == Some(Phase::READINESS) && !self.timing.drain_delay.is_zero() {
+            self.plan.groups[ROOT].running += 1;
+            self.alarms.insert((self.began.unwrap_or(now) + self.timing.drain_delay, Alarm::DelayOver));
+        }
+        self.arm_group(index, now);
+    }
+
+    /// Releases the next wave of each open group whose last one has ended, and closes those that have no more.
+    pub(super) fn advance(&mut self, group: usize, now: Instant) {
+        let (mut next, mut further) = (Some(group), Vec::new());
+        while let Some(index) = next.take().or_else(|| further.pop()) {
+            let is_due =
+                |index| self.plan.groups.get(index).filter(|group| group.opened.is_some() && group.running == 0);
+            let Some(group) = is_due(index) else { continue };
+            let Some(wave) = group.waiting.first_key_value().map(|(rank, _)| rank.wave) else {
+                next = self.close_group(index, now);
+                continue;
+            };
+            while let Some(first) = self.plan.groups[index].waiting.first_entry().filter(|it| it.key().wave == wave) {
+                let member = first.remove();
+                self.plan.groups[index].running += 1;
+                match member {
+                    Member::Step(step) => {
+                        self.plan.steps[step].place.released = true;
+                        self.queue_if_free(step);
+                    }
+                    Member::Group(inner) => {
+                        self.plan.groups[inner].place.released = true;
+                        self.mark_open(inner, now);
+                        further.push(inner);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives the parent, which may now move on.
+    fn close_group(&mut self, index: usize, now: Instant) -> Option<usize> {
+        if index == ROOT {
+            self.finish(now);
+            return None;
+        }
+        let group = &mut self.plan.groups[index];
+        if let Some(due) = group.alarm.take() {
+            self.alarms.remove(&(due, Alarm::Group(index)));
+        }
+        let place = group.place;
+        if group.phase.is_none() {
+            let scope = self.plan.groups.remove(index);
+            let duration = now.saturating_duration_since(scope.opened.unwrap_or(now));
+            let summary = Summary { steps: Arc::new(scope.ended), duration, deadline_status: None };
+            self.defer(move || drop(scope.listeners));
+            self.defer(move || drop(scope.summary.set(summary)));
+        }
+        self.plan.leave(place);
+        Some(place.parent)
+    }
+
+    fn queue_if_free(&mut self, index: usize) {
+        let step = &self.plan.steps[index];
+        if step.place.released && step.stage == Stage::Waiting && !self.plan.is_held(index) {
+            self.queue(index);
+        }
+    }
+
+    pub(super) fn queue(&mut self, index: usize) {
+        let step = &mut self.plan.steps[index];
+        step.stage = Stage::Queued;
+        self.jobs.push_back(Job::Poll(step.cell.id));
+    }
+
+    /// Starts a step out of turn, for a caller who will wait for its end.
+    pub fn ask(&mut self, id: Id) {
+        let Some(step) = self.plan.step(id) else { return };
+        step.awaited = true;
+        if step.stage == Stage::Waiting {
+            self.queue(id.index);
+        }
+    }
+
+    pub(super) fn wake(&mut self, id: Id) {
+        match self.plan.step(id).map(|step| &mut step.stage) {
+            Some(Stage::Pending) => self.queue(id.index),
+            Some(Stage::Polling { woken, .. }) => *woken = true,
+            _ => {}
+        }
+    }
+
+    /// Records the `start` of a step that has started, once. One that a reload started is recorded at `begin`.
+    pub(super) fn announce(&mut self, index: usize) {
+        let step = &self.plan.steps[index];
+        if let Some(started) = step.started.filter(|_| !step.announced && self.began.is_some()) {
+            let span = step.span.as_ref().and_then(|span| span.id());
+            self.recorder.start(&step.cell, started, self.plan.budget(step), span.as_deref());
+            self.plan.steps[index].announced = true;
+        }
+    }
+
+    /// Ends a step, and lets whatever waited for it go on.
+    pub(super) fn end(&mut self, index: usize, outcome: Outcome, now: Instant) {
+        self.announce(index);
+        let mut step = self.plan.steps.remove(index);
+        if let Some(due) = step.alarm {
+            self.alarms.remove(&(due, Alarm::Step(step.cell.id)));
+        }
+        let cell = &step.cell;
+        let ended = cell.ended.get_or_init(|| step.ended(outcome, now));
+        cell.refuses_work.store(true, Release);
+        self.recorder.end(cell, now, ended);
+
+        if let (Outcome::Abandoned(_), Some(span)) = (&ended.outcome, step.span.take()) {
+            self.abandon_span(span, cell.clone());
+        }
+        if !ended.outcome.is_ok() || step.awaited {
+            self.tell_of_end(cell.clone());
+        }
+        if let Some(body) = step.body {
+            self.defer(move || body.discard());
+        }
+        if let Some(span) = step.span {
+            self.defer(move || drop(span));
+        }
+        self.add_to_summaries(step.cell, step.place.parent);
+
+        for used in self.plan.remove_uses(index) {
+            self.queue_if_free(used);
+        }
+        self.plan.leave(step.place);
+        self.advance(step.place.parent, now);
+    }
+
+    fn tell_of_end(&mut self, cell: Arc<Cell>) {
+        self.defer(move || {
+            cell.on_end.notify_waiters();
+            if let Some(Ended { outcome, .. }) = cell.ended.get().filter(|ended| !ended.outcome.is_ok()) {
+                tracing::warn!(component = &*cell.name, "dispose {outcome}");
+            }
+        });
+    }
+
+    fn add_to_summaries(&mut self, cell: Arc<Cell>, mut group: usize) {
+        while self.plan.groups[group].phase.is_none() && self.plan.is_stopping(group) {
+            self.plan.groups[group].ended.push(cell.clone());
+            group = self.plan.groups[group].place.parent;
+        }
+        if self.began.is_some() && !cell.is_ours {
+            self.plan.groups[ROOT].ended.push(cell);
+        }
+    }
+
+    /// The last phase has ended, or the deadline has ended them all.
+    pub(super) fn finish(&mut self, now: Instant) {
+        if std::mem::replace(&mut self.finished, true) {
+            return;
+        }
+        self.recorder.flush();
+        let root = &mut self.plan.groups[ROOT];
+        let summary = Summary {
+            steps: Arc::new(std::mem::take(&mut root.ended)),
+            duration: self.began.map_or(Duration::ZERO, |began| now.saturating_duration_since(began)),
+            deadline_status: self.past_deadline.then_some(self.timing.deadline_status),
+        };
+        let slot = root.summary.clone();
+        if !self.timing.owns_process {
+            self.recorder.exit(Some(summary.deadline_status.unwrap_or(0).into()));
+            self.alarms.clear();
+        }
+        self.jobs.push_back(Job::Finish(Box::new((slot, summary))));
+    }
+}
