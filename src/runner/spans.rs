@@ -57,8 +57,7 @@ impl Spans {
         });
         let parent =
             root.map_or_else(Span::none, |root| root.span.lock().unwrap_or_else(PoisonError::into_inner).clone());
-        let span =
-            info_span!(target: "lastgasp", parent: &parent, "dispose", component = &*cell.name, outcome = field::Empty);
+        let span = info_span!(target: "lastgasp", parent: &parent, "dispose", lastgasp.component = &*cell.name, lastgasp.outcome = field::Empty);
         let exported = Exported::of(&span);
         exported.rename(&cell.name);
         (!span.is_disabled()).then_some(StepSpan { span, exported })
@@ -104,7 +103,7 @@ impl StepSpan {
             Outcome::TimedOut(why) | Outcome::Abandoned(why) => ("timeout", Some(why)),
             Outcome::Skipped(why) => ("skipped", Some(why)),
         };
-        self.span.record("outcome", label);
+        self.span.record("lastgasp.outcome", label);
         self.exported.end(error.map(String::as_str));
     }
 }

@@ -112,7 +112,7 @@ impl State {
         let overrun = step.overrun.insert(overrun);
         match step.stage {
             Stage::Polling { since, .. } if now >= since + BLOCKED_AFTER => {
-                let outcome = Outcome::Abandoned(format!("{}, and it blocks its thread", overrun.why));
+                let outcome = Outcome::Abandoned(overrun.why.clone());
                 self.end(id.index, outcome, now);
             }
             Stage::Polling { since, .. } => self.arm_step(id, since + BLOCKED_AFTER),
@@ -140,7 +140,7 @@ impl State {
             // Only an `end` can carry the names of the work that a drain has left.
             let step = &self.plan.steps[id.index];
             if let Some(note) = step.note(now) {
-                self.recorder.end(&step.cell, now, &step.ended(Outcome::Abandoned(format!("{why}: {note}")), now));
+                self.recorder.end(&step.cell, now, &step.ended(Outcome::TimedOut(format!("{why}: {note}")), now));
             }
         }
         self.record_skips(&why, now);

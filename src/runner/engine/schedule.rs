@@ -1,5 +1,6 @@
 //! Moves steps and groups through their order.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 use std::time::{Duration, Instant};
@@ -74,8 +75,10 @@ impl State {
             let scope = self.plan.groups.remove(index);
             let duration = now.saturating_duration_since(scope.opened.unwrap_or(now));
             let summary = Summary { steps: Arc::new(scope.ended), duration, deadline_status: None };
-            self.defer(move || drop(scope.listeners));
-            self.defer(move || drop(scope.summary.set(summary)));
+            self.defer(move || {
+                let _ = catch_unwind(AssertUnwindSafe(|| drop(scope.listeners)));
+                let _ = scope.summary.set(summary);
+            });
         }
         self.plan.leave(place);
         Some(place.parent)

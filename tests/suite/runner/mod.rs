@@ -1,7 +1,14 @@
 //! The Rust runner.
 
 mod order;
+mod process;
+mod scopes;
+mod serve;
+mod service;
 mod time;
+#[cfg(feature = "otel")]
+mod traces;
+mod tracker;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

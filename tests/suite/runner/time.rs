@@ -47,10 +47,7 @@ async fn a_step_that_blocks_in_a_poll_or_a_drop_is_abandoned_and_later_steps_can
 
     let summary = runner.shutdown().await;
     for name in ["poll", "thread", "drop"] {
-        assert_eq!(
-            outcome_of(&summary, name),
-            &Outcome::Abandoned("its 20ms ran out, and it blocks its thread".into())
-        );
+        assert_eq!(outcome_of(&summary, name), &Outcome::Abandoned("its 20ms ran out".into()));
     }
     assert_eq!(outcome_of(&summary, "later"), &Outcome::Ok);
 }

@@ -1,0 +1,78 @@
+//! A real process with a runner, and its journal.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lastgasp::journal::{End, Event, Journal};
+use tempfile::TempDir;
+
+use crate::support::{Running, command, eventually, example};
+
+pub struct Service {
+    pub process: Running,
+    directory: TempDir,
+}
+
+/// See `subject/main.rs`.
+pub fn subject(arguments: &[&str]) -> Command {
+    let mut subject = command(example("runner-subject"));
+    subject.args(arguments);
+    subject
+}
+
+pub fn events_in(journal: &Path) -> Vec<Event> {
+    Journal::parse(&std::fs::read(journal).unwrap_or_default()).entries.into_iter().map(|entry| entry.event).collect()
+}
+
+/// The shutdown's events, each in a word or two.
+pub fn story_of(journal: &Path) -> Vec<String> {
+    let tell = |event| match event {
+        Event::Begin(begin) => Some(begin.signal.map_or("begin".to_owned(), |signal| format!("begin {signal}"))),
+        Event::Start(start) => Some(format!("start {}", start.component)),
+        Event::End(end) => Some(format!("{:?} {}", end.outcome, end.component)),
+        Event::Skip(skip) => Some(format!("skip {}", skip.component)),
+        Event::Deadline(_) => Some("deadline".to_owned()),
+        Event::Exit(exit) => Some(format!("exit {}", exit.code.unwrap())),
+        _ => None,
+    };
+    events_in(journal).into_iter().filter_map(tell).collect()
+}
+
+impl Service {
+    pub fn start(command: &mut Command) -> Self {
+        let directory = TempDir::new().unwrap();
+        // A core dump would land in the working directory.
+        command.current_dir(&directory).env("LASTGASP_JOURNAL", "journal.jsonl");
+        Self { process: Running::start(command), directory }
+    }
+
+    /// Starts the subject, and waits until it has registered its steps.
+    pub fn subject(arguments: &[&str]) -> Self {
+        let service = Self::start(&mut subject(arguments));
+        service.process.wait_for("ready");
+        service
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.directory.path().join("journal.jsonl")
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        events_in(&self.journal())
+    }
+
+    pub fn story(&self) -> Vec<String> {
+        story_of(&self.journal())
+    }
+
+    pub fn wait_for(&self, line: &str) {
+        eventually(line, || self.story().iter().any(|told| told == line).then_some(()));
+    }
+
+    #[track_caller]
+    pub fn end_of(&self, component: &str) -> End {
+        let mut ends =
+            self.events().into_iter().filter_map(|event| if let Event::End(end) = event { Some(end) } else { None });
+        ends.find(|end| end.component == component).expect("an end")
+    }
+}

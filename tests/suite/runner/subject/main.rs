@@ -1,0 +1,81 @@
+//! A service with one bad step, for tests that need a real process.
+//!
+//! `runner-subject RUNTIME FAULT DEADLINE_MS [soft] [many] [strict]`. With `soft` the culprit has a timeout, with `many`
+//! a thousand healthy steps come before it, and with `strict` any failure gives status 9.
+
+mod faults;
+mod heap;
+mod reloads;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use lastgasp::{Phase, Runner};
+
+fn main() -> Result<ExitCode, lastgasp::Error> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [flavor, fault, deadline, options @ ..] = &arguments[..] else { panic!("too few arguments") };
+    let has = |option: &str| options.iter().any(|given| given == option);
+    tracing_subscriber::fmt().with_writer(std::io::stderr).init();
+
+    let deadline = Duration::from_millis(deadline.parse().unwrap());
+    let runner = Runner::builder().deadline(deadline).in_order(Phase::RESOURCES).start()?;
+    faults::runtime(flavor).block_on(async {
+        for _ in 0..if has("many") { 1000 } else { 0 } {
+            runner.step(Phase::RESOURCES, "healthy").dispose(async || {})?;
+        }
+        let culprit = runner.step(Phase::RESOURCES, "culprit");
+        let culprit = if has("soft") { culprit.timeout(Duration::from_millis(300)) } else { culprit };
+        let _job = if fault == "unfinished-job" {
+            Some(culprit.tracker()?.enter_named("invoice 17")?)
+        } else {
+            culprit.dispose({
+                let fault = fault.clone();
+                async move || misbehave(&fault).await
+            })?;
+            None
+        };
+        runner.step(Phase::RESOURCES, "database").dispose(async || println!("database closed"))?;
+
+        // The signal may come before the first poll of `wait`, as it may in any service.
+        println!("ready");
+        match fault.as_str() {
+            "calls-shutdown" => runner.trigger(),
+            "never-waits" => std::thread::sleep(Duration::MAX),
+            "reloads" => reloads::reload(&runner).await?,
+            "returns-early" => return Ok(ExitCode::from(4)),
+            _ => {}
+        }
+        let summary = runner.wait().await;
+        Ok(if summary.is_clean() || !has("strict") { summary.exit_code() } else { ExitCode::from(9) })
+    })
+}
+
+async fn misbehave(fault: &str) {
+    println!("disposing");
+    match fault {
+        "none" | "calls-shutdown" | "never-waits" | "reloads" => {}
+        "hangs" => std::future::pending().await,
+        "waits-for-file" => {
+            while !std::fs::exists(std::env::var("GO").unwrap()).unwrap() {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        }
+        "panics" => panic!("already closed"),
+        "exits" => std::process::exit(3),
+        "aborts" => std::process::abort(),
+        "leaves-spawn-blocking" => {
+            let (started, has_started) = tokio::sync::oneshot::channel();
+            tokio::task::spawn_blocking(|| started.send(()).map(|()| std::thread::sleep(Duration::MAX)));
+            has_started.await.unwrap();
+        }
+        "floods-stderr" => loop {
+            std::io::stderr().write_all(&[b'.'; 4096]).unwrap();
+        },
+        blocking => {
+            assert!(faults::BLOCKING.contains(&blocking), "no fault {blocking}");
+            faults::commit(blocking).await;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The app's own OpenTelemetry trace.
+
+use std::sync::{Arc, Mutex};
+
+use lastgasp::journal::{Event, Flushed};
+use lastgasp::{Phase, Runner};
+use opentelemetry::trace::{SpanId, Status, TracerProvider};
+use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
+use opentelemetry_sdk::trace::{SdkTracerProvider, SpanData, SpanExporter};
+use tempfile::NamedTempFile;
+use tracing::Instrument;
+use tracing_subscriber::layer::SubscriberExt;
+
+use super::service::{events_in, story_of};
+use super::{block, embedded, ms};
+
+#[derive(Clone, Debug, Default)]
+struct Backend {
+    spans: Arc<Mutex<Vec<SpanData>>>,
+    is_down: bool,
+}
+
+impl SpanExporter for Backend {
+    async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
+        if self.is_down {
+            return Err(OTelSdkError::InternalFailure("down".into()));
+        }
+        self.spans.lock().unwrap().extend(batch);
+        Ok(())
+    }
+}
+
+/// Shuts down a service with a healthy, a failing and a blocked step, and gives its journal.
+async fn shut_down(backend: &Backend) -> NamedTempFile {
+    let journal = NamedTempFile::new().unwrap();
+    let provider = SdkTracerProvider::builder().with_batch_exporter(backend.clone()).build();
+    let subscriber =
+        tracing_subscriber::registry().with(tracing_opentelemetry::layer().with_tracer(provider.tracer("app")));
+    // With one subscriber in a process, `tracing` lets whichever thread reaches a span first decide for all of them.
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
+    let runner: Runner =
+        tracing::subscriber::with_default(subscriber, || embedded().journal(journal.path()).start().unwrap());
+    runner.flush_traces(provider).unwrap();
+
+    let leaves_a_task = async || {
+        tracing::info!("closing");
+        tokio::time::sleep(ms(1)).await;
+        tracing::info_span!("flush").in_scope(|| {});
+        tokio::spawn(std::future::pending::<()>().in_current_span());
+    };
+    runner.step(Phase::TELEMETRY, "cache").dispose(leaves_a_task).unwrap();
+    runner.step(Phase::WORKERS, "fails").dispose(async || Err::<(), _>("gone")).unwrap();
+    runner.step(Phase::WORKERS, "blocks").timeout(ms(300)).dispose_blocking(block).unwrap();
+    assert_eq!(runner.shutdown().await.steps().count(), 3);
+    journal
+}
+
+#[tokio::test]
+async fn the_apps_backend_gets_one_trace_with_each_dispose_once_and_the_apps_spans_and_logs_under_it() {
+    let backend = Backend::default();
+    let journal = shut_down(&backend).await;
+    let spans = backend.spans.lock().unwrap().clone();
+    let mut names: Vec<&str> = spans.iter().map(|span| &*span.name).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["blocks", "cache", "fails", "flush", "shutdown"]);
+
+    let span = |name: &str| spans.iter().find(|span| span.name == name).unwrap();
+    let id = |name: &str| span(name).span_context.span_id();
+    assert_eq!(span("shutdown").parent_span_id, SpanId::INVALID);
+    assert_eq!(["blocks", "cache", "fails"].map(|name| span(name).parent_span_id), [id("shutdown"); 3]);
+    assert_eq!(span("flush").parent_span_id, id("cache"));
+    assert_eq!(span("cache").events[0].name, "closing");
+    assert_eq!(span("fails").status, Status::error("gone"));
+    assert_eq!(span("blocks").status, Status::error("its 300ms ran out"));
+
+    let (events, mut ids_seen) = (events_in(journal.path()), 0);
+    for event in &events {
+        match event {
+            Event::Trace(trace) => {
+                assert!(spans.iter().all(|span| span.span_context.trace_id().to_string() == trace.trace_id));
+                assert_eq!(trace.span_id, id("shutdown").to_string());
+            }
+            Event::Start(start) => assert_eq!(start.span, Some(id(&start.component).to_string())),
+            _ => continue,
+        }
+        ids_seen += 1;
+    }
+    assert_eq!(ids_seen, 4);
+    assert_eq!(events[events.len() - 2], Event::Flushed(Flushed { root: true }));
+}
+
+#[tokio::test]
+async fn a_flush_that_fails_is_not_recorded_as_one_and_is_no_fault_of_the_service() {
+    let journal = shut_down(&Backend { is_down: true, ..Backend::default() }).await;
+    assert!(!events_in(journal.path()).iter().any(|event| matches!(event, Event::Flushed(_))));
+    assert_eq!(story_of(journal.path())[5..], ["start cache", "Ok cache", "exit 0"]);
+}
