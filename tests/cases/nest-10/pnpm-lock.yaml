@@ -17,9 +17,6 @@ importers:
       '@nestjs/platform-express':
         specifier: ^10.4.22
         version: 10.4.22(@nestjs/common@10.4.22(reflect-metadata@0.2.2)(rxjs@7.8.2))(@nestjs/core@10.4.22)
-      http-graceful-shutdown:
-        specifier: 4.0.1
-        version: 4.0.1
       reflect-metadata:
         specifier: 0.2.2
         version: 0.2.2
@@ -281,10 +278,6 @@ packages:
   http-errors@2.0.1:
     resolution: {integrity: sha512-4FbRdAX+bSdmo4AUFuS0WNiPz8NgFt+r8ThgNWmlrjQjt1Q7ZR9+zTlce2859x4KSXrwIsaeTqDoKQmtP8pLmQ==}
     engines: {node: '>= 0.8'}
-
-  http-graceful-shutdown@4.0.1:
-    resolution: {integrity: sha512-aMHU1QEi4NcxtitxbZKalUTZeL/lKItEPBHsuFP6ilb5xUVuKsPpss3Z3TJCGpfPWmWPMs2qu9qjLKthwMhQ+A==}
-    engines: {node: '>=16.0.0'}
 
   iconv-lite@0.4.25:
     resolution: {integrity: sha512-bI+u9Za6N0gnK0qZj9thpIsrz2lI9Ts6118KzCH38OJcJxxdodByB1J/WaVVN6+4uENWCPBFGeXAUu3fKXWnhA==}
@@ -810,12 +803,6 @@ snapshots:
       setprototypeof: 1.2.0
       statuses: 2.0.2
       toidentifier: 1.0.1
-
-  http-graceful-shutdown@4.0.1:
-    dependencies:
-      debug: 4.4.3
-    transitivePeerDependencies:
-      - supports-color
 
   iconv-lite@0.4.25:
     dependencies:

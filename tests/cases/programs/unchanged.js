@@ -1,0 +1,103 @@
+// Programs whose status and output must be the same with the probe and without it. Each signals itself.
+const { spawnSync, spawn, fork } = require('node:child_process');
+const { Worker } = require('node:worker_threads');
+const http = require('node:http');
+const { choose } = require('./routes');
+
+const probe = globalThis[Symbol.for('lastgasp')];
+const step = (name, dispose) => (probe ? probe.step(name, {}, dispose) : dispose());
+const log = console.log;
+
+function terminate(listener) {
+  const alive = setTimeout(() => {}, 60_000);
+  if (listener) process.once('SIGTERM', () => clearTimeout(alive)).on('SIGTERM', listener);
+  process.kill(process.pid, 'SIGTERM');
+}
+
+async function ticks(name, count) {
+  for (let tick = 0; tick < count; tick += 1) log(name, await tick);
+}
+
+const permission = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
+const restricted = [permission, '--no-warnings', '-p', '"child ran"'];
+
+choose({
+  'default-action': () => terminate(),
+  listeners() {
+    const show = () => log(process.eventNames(), process.rawListeners('SIGTERM').map((listener) => listener.name));
+    show();
+    log(Object.keys(process), Object.keys(globalThis), process.kill.name, setInterval.name, setInterval.length);
+    terminate(function stop(...args) {
+      log(this === process, args);
+      show();
+    });
+  },
+  order() {
+    terminate(() => {
+      setImmediate(log, 'immediate');
+      process.nextTick(log, 'tick');
+      step('a', () => ticks('a', 2)).then(() => log('a done'));
+      step('b', async () => step('c', () => ticks('c', 1))).then(() => log('b done'));
+      ticks('beside', 9);
+    });
+    ticks('start', 2);
+    process.nextTick(log, 'first tick');
+  },
+  'step-results'() {
+    const promise = Promise.resolve();
+    const lazy = { runs: 0, then: (resolve) => resolve((lazy.runs += 1)) };
+    const error = new Error('thrown');
+    terminate(async () => {
+      log(step('value', () => 7), step('promise', () => promise) === promise, await step('lazy', () => lazy));
+      try {
+        step('throws', () => {
+          throw error;
+        });
+      } catch (caught) {
+        log(caught === error);
+      }
+    });
+  },
+  'unhandled-rejection'() {
+    process.on('unhandledRejection', (error) => log('unhandled', error.message));
+    process.on('rejectionHandled', () => log('handled late'));
+    terminate(async () => {
+      step('ignored', () => Promise.reject(new Error('step')));
+      step('caught', () => Promise.reject(new Error('caught'))).catch(() => {});
+      await null;
+      throw new Error('listener');
+    });
+  },
+  'fatal-rejection': () => terminate(() => void step('fatal', () => Promise.reject(new Error('fatal')))),
+  'throwing-listener'() {
+    terminate(() => {
+      throw new Error('fatal');
+    });
+  },
+  'exit-code'() {
+    process.on('exit', (code) => log('exit', code, (process.exitCode = 5)));
+    terminate(() => process.exit(3));
+  },
+  'signal-exit'() {
+    require('signal-exit').onExit((code, signal) => log(code, signal));
+    terminate();
+  },
+  server() {
+    const server = http.createServer().listen(0, '127.0.0.1', () => {
+      terminate(() => {
+        server.on('close', () => log('event'));
+        log(server.close((error) => log('first', error)) === server);
+        server.close((error) => log('second', error.code));
+      });
+    });
+  },
+  thread: () => new Worker('console.log("thread ran")', { eval: true }),
+  'restricted-children'() {
+    log(spawnSync(process.execPath, restricted, { encoding: 'utf8' }).stdout);
+    spawn(process.execPath, restricted, { stdio: 'inherit' }).on('exit', (code) => {
+      log(code);
+      spawn(`"${process.execPath}" ${permission} --no-warnings -p 1`, { shell: true, stdio: 'inherit' }).on('exit', log);
+    });
+  },
+  'forked-child': () => fork(__filename, ['order']).on('exit', log),
+});
