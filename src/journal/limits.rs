@@ -1,10 +1,13 @@
-//! How large a journal may grow.
+//! How large a journal may grow, and how long it is kept.
 
 /// The most that a journal may hold.
 pub const MAX_JOURNAL_BYTES: usize = 8 << 20;
 
 /// The most that one line may hold.
 pub const MAX_LINE_BYTES: usize = 64 << 10;
+
+/// How long a hub keeps a journal's id and an idle series.
+pub const RETENTION: std::time::Duration = std::time::Duration::from_secs(30 * 86_400);
 
 /// Reloads stop here, so that they cannot crowd out the shutdown.
 const BEFORE_SHUTDOWN_BYTES: usize = MAX_JOURNAL_BYTES / 2;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::{Entry, Event, MAX_JOURNAL_BYTES, MAX_LINE_BYTES};
+use super::{Entry, Event, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Progress, Stage};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -66,6 +66,21 @@ impl Journal {
             return Err(ReadError::NoJournal(journal.first_problem.unwrap_or_else(|| "it holds no event".to_owned())));
         }
         Ok(journal)
+    }
+
+    /// The `lost` entry that closes this journal when nothing more will come. None if no shutdown is open.
+    pub fn missing_ending(&self) -> Option<Entry> {
+        let mut progress = Progress::default();
+        self.entries.iter().for_each(|entry| progress.observe(&entry.event));
+        let last = self.entries.last().filter(|_| progress.stage == Stage::Stopping)?;
+        Some(Entry { t: last.t, event: Event::Lost, pid: None })
+    }
+
+    /// The same journal, with a shutdown that is still open closed as lost.
+    #[must_use]
+    pub fn closed(mut self) -> Self {
+        self.entries.extend(self.missing_ending());
+        self
     }
 }
 

@@ -1,0 +1,9 @@
+//! Every output: reports, metrics and traces. Each only renders what the findings decided.
+
+pub mod metrics;
+mod report;
+pub mod text;
+#[cfg(feature = "cli")]
+pub mod trace;
+
+pub use report::{Outcome, Report, ReportOwner, ReportStep};

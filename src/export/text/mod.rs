@@ -1,0 +1,168 @@
+//! The report for a terminal. It carries colour codes, which the caller strips where there is no terminal.
+
+mod waterfall;
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Outcome, Report};
+use crate::findings::{Finding, Severity};
+use crate::timeline::{count, span};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const RISKY: Style = AnsiColor::Yellow.on_default();
+const BAD: Style = AnsiColor::Red.on_default();
+
+const WIDTH: usize = 100;
+
+/// Further findings of one code are listed by component alone.
+const SHOWN_PER_CODE: usize = 3;
+const NAMED_PER_CODE: usize = 8;
+
+/// The whole report: the verdict, a waterfall of the steps, then each finding with its fix.
+pub struct Full<'a>(pub &'a Report);
+
+/// The verdict and the findings, one line each, for a service's log.
+pub struct Summary<'a>(pub &'a Report);
+
+/// A user's text, which must not move the cursor, start a line or turn the text around.
+pub struct Inert<'a>(pub &'a str);
+
+impl Display for Inert<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character {
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => write!(out, "{}", character.escape_unicode()),
+            _ if character.is_control() => write!(out, "{}", character.escape_default()),
+            _ => out.write_char(character),
+        })
+    }
+}
+
+impl Display for Full<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let report = self.0;
+        verdict(out, report)?;
+        let facts = [("instance", &report.instance), ("version", &report.version), ("trace", &report.trace_id)];
+        let known = facts.iter().filter_map(|(name, value)| Some(format!("{name} {}", Inert(value.as_ref()?))));
+        let known = known.collect::<Vec<_>>().join(", ");
+        if !known.is_empty() {
+            writeln!(out, "{DIM}{known}{DIM:#}")?;
+        }
+        waterfall::write(out, report)?;
+        findings(out, report, "\n", |out, finding| {
+            let style = severity_style(finding.severity).bold();
+            writeln!(out, "\n{style}{}{style:#} {BOLD}{}{BOLD:#}", finding.severity.as_str(), finding.code)?;
+            paragraph(out, "  ", &finding.message)?;
+            paragraph(out, "  Fix: ", &finding.fix)
+        })?;
+        let limits = limits(report);
+        if !limits.is_empty() {
+            writeln!(out)?;
+        }
+        limits.iter().try_for_each(|(heading, sentence)| paragraph(out, &format!("{heading}: "), sentence))
+    }
+}
+
+impl Display for Summary<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let report = self.0;
+        write!(out, "lastgasp: ")?;
+        verdict(out, report)?;
+        findings(out, report, "lastgasp: ", |out, Finding { severity, code, message, fix, .. }| {
+            let (style, message, fix) = (severity_style(*severity), Inert(message), Inert(fix));
+            writeln!(out, "lastgasp: {style}{} {code}{style:#}: {message} Fix: {fix}", severity.as_str())
+        })?;
+        report.limits.notes.iter().try_for_each(|note| writeln!(out, "lastgasp: {}", Inert(note)))
+    }
+}
+
+/// What the report cannot vouch for, as pairs of a heading and a sentence.
+pub(super) fn limits(report: &Report) -> Vec<(&'static str, String)> {
+    let unreadable = format!("{} of the journal could not be read", count(report.unreadable_lines, "line"));
+    let kinds = [
+        ("Not exercised", &report.limits.not_exercised[..]),
+        ("Not observed", &report.limits.not_observed),
+        ("Note", &report.limits.notes),
+        ("Note", &[unreadable][..report.unreadable_lines.min(1)]),
+    ];
+    kinds
+        .iter()
+        .flat_map(|(heading, sentences)| sentences.iter().map(|sentence| (*heading, sentence.clone())))
+        .collect()
+}
+
+/// What an outcome means, to follow its name.
+pub(super) fn explain(report: &Report) -> String {
+    let took = span(report.duration_seconds);
+    match report.outcome {
+        Outcome::Clean | Outcome::Faulty => format!("shutdown in {took}"),
+        Outcome::Deadline => format!("ended the shutdown after {took}"),
+        Outcome::Killed => format!("{took} into the shutdown"),
+        Outcome::Lost => format!("{took} into the shutdown: reports stopped, as when a pod is force-killed"),
+        Outcome::Running => format!("its shutdown, {took} so far"),
+    }
+}
+
+fn verdict(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
+    let style = match report.outcome {
+        Outcome::Clean if report.findings.is_empty() => GOOD.bold(),
+        Outcome::Clean | Outcome::Running => RISKY.bold(),
+        _ => BAD.bold(),
+    };
+    let tally = |severity: Severity| {
+        let found = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        (found > 0).then(|| count(found, severity.as_str()))
+    };
+    let details = [
+        report.signal.as_deref().map(|signal| Inert(signal).to_string()),
+        report.exit_code.map(|code| format!("exit {code}")),
+        Some(count(report.steps.len(), "step")),
+        tally(Severity::Error),
+        tally(Severity::Warning),
+    ];
+    let (service, details) = (Inert(&report.service), details.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    writeln!(
+        out,
+        "{BOLD}{service}{BOLD:#}: {style}{}{style:#} {} ({details})",
+        report.outcome.as_str(),
+        explain(report)
+    )
+}
+
+/// Writes the first findings of each code with `write`, and one line that starts with `prefix` for the rest.
+fn findings(
+    out: &mut Formatter<'_>,
+    report: &Report,
+    prefix: &str,
+    write: impl Fn(&mut Formatter<'_>, &Finding) -> fmt::Result,
+) -> fmt::Result {
+    for group in report.findings.chunk_by(|one, next| one.code == next.code) {
+        let (shown, rest) = group.split_at(group.len().min(SHOWN_PER_CODE));
+        shown.iter().try_for_each(|finding| write(out, finding))?;
+        if let Some(first) = rest.first() {
+            let names: Vec<_> =
+                rest.iter().take(NAMED_PER_CODE).filter_map(|finding| finding.component.as_deref()).collect();
+            let ellipsis = if rest.len() > NAMED_PER_CODE { ", ..." } else { "" };
+            writeln!(out, "{prefix}{} more {}: {}{ellipsis}", rest.len(), first.code, Inert(&names.join(", ")))?;
+        }
+    }
+    Ok(())
+}
+
+fn paragraph(out: &mut Formatter<'_>, lead: &str, text: &str) -> fmt::Result {
+    let indent = " ".repeat(lead.len());
+    let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&indent);
+    // A path or package name stays whole, so that it can be copied and searched for.
+    let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
+    writeln!(out, "{}", textwrap::fill(&Inert(text).to_string(), options))
+}
+
+fn severity_style(severity: Severity) -> Style {
+    match severity {
+        Severity::Warning => RISKY,
+        Severity::Error => BAD,
+    }
+}

@@ -1,0 +1,76 @@
+//! A step throws, panics or returns an error.
+
+use std::collections::HashSet;
+
+use super::{Fault, Finding, Rule, Severity};
+use crate::timeline::{Step, StepOutcome, Timeline, span};
+
+pub(super) const RULE: Rule = Rule { code: "dispose-failed", severity: Severity::Error, check };
+
+const FIX: &str = "Make the dispose safe to call in any state, such as already closed or never opened, and catch the \
+                   errors that do not matter when stopping, so that the clean-up after it still runs.";
+
+fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+    let failed = || timeline.steps.iter().enumerate().filter(|(_, step)| step.outcome == StepOutcome::Error);
+    let from_children: HashSet<_> = failed().filter_map(|(_, step)| Some((step.parent?, &step.error))).collect();
+    let fault = |(position, step): (usize, &Step)| {
+        let cause = step.error.as_deref().map(|error| format!(": {}", error.trim_end_matches('.'))).unwrap_or_default();
+        let message = format!("{} failed after {}{cause}.", step.located(), span(step.duration));
+        Fault::new(message, FIX).in_step(timeline, position)
+    };
+    failed().filter(|(position, step)| !from_children.contains(&(*position, &step.error))).map(fault).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::findings::testing::*;
+
+    #[test]
+    fn the_error_is_quoted_without_its_credentials() {
+        let end = r#"0.25 end "component":"db","outcome":"error","error":"no postgres://app:hunter2@db""#;
+        let findings = findings(&[BEGIN, r#"0 start "component":"db""#, end, EXIT]);
+        assert_eq!(findings[0].message, "db failed after 250 ms: no postgres://app:***@db.");
+    }
+
+    #[test]
+    fn a_parent_that_only_passes_its_child_s_error_on_is_not_named() {
+        let tree = |parent_error: &str| {
+            found(&[
+                BEGIN,
+                r#"0 start "component":"tree","id":1"#,
+                r#"0 start "component":"leaf","id":2,"parent":1"#,
+                r#"1 end "id":2,"outcome":"error","error":"boom""#,
+                &format!(r#"1 end "id":1,"outcome":"error","error":"{parent_error}""#),
+                EXIT,
+            ])
+        };
+        assert_eq!(tree("boom"), ["dispose-failed:leaf"]);
+        assert_eq!(tree("other"), ["dispose-failed:tree", "dispose-failed:leaf"]);
+    }
+
+    #[test]
+    fn fifty_six_workers_are_one_finding() {
+        let mut lines = vec![BEGIN.to_owned()];
+        lines.extend((0..56).map(|worker| format!(r#"0 start "component":"worker","instance":{worker}"#)));
+        lines.extend((0..56).map(|_| r#"1 end "component":"worker","outcome":"error""#.to_owned()));
+        let findings = findings(&lines.iter().map(String::as_str).collect::<Vec<_>>());
+        assert_eq!(findings.iter().map(|finding| finding.count).collect::<Vec<_>>(), [56]);
+    }
+
+    #[test]
+    fn ignore_takes_a_code_with_or_without_a_component() {
+        let ignoring = |ignore: &str| {
+            let settings = format!(r#"0 settings "ignore":[{{"code":"dispose-failed"{ignore}}}]"#);
+            found(&[
+                &settings,
+                BEGIN,
+                r#"0 start "component":"db""#,
+                r#"1 end "component":"db","outcome":"error""#,
+                EXIT,
+            ])
+        };
+        assert_eq!(ignoring(""), NOTHING);
+        assert_eq!(ignoring(r#","component":"db""#), NOTHING);
+        assert_eq!(ignoring(r#","component":"cache""#), ["dispose-failed:db"]);
+    }
+}

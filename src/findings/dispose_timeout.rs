@@ -1,0 +1,75 @@
+//! A step passes its timeout, or is still running at our deadline.
+
+use super::culprits::innermost;
+use super::{Fault, Finding, Rule, Severity};
+use crate::timeline::{Step, StepOutcome, Timeline, span};
+
+pub(super) const RULE: Rule = Rule { code: "dispose-timeout", severity: Severity::Error, check };
+
+const FIX: &str = "Find what it waits for, and cancel or bound that wait: a poll, a lock, a peer that never answers. \
+                   Raise the time limit only if the work really needs it.";
+
+const FIX_BLOCKED: &str = "Take the blocking call out of the async dispose, or register it as a blocking one, and give \
+                           that call a time limit of its own.";
+
+fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+    // In a full journal an open step may have lost its `end`.
+    let timed_out =
+        |step: &Step| step.outcome == StepOutcome::Timeout || step.overran() && !(step.open && timeline.incomplete);
+    let fault = |(position, step): (usize, &Step)| {
+        let (name, took) = (step.located(), span(step.duration));
+        let mut message = match (timeline.deadline.filter(|_| step.open), step.timeout) {
+            (Some(deadline), _) => {
+                format!("{name} was still running at the {} deadline, after {took}.", span(deadline))
+            }
+            (None, Some(timeout)) => format!("{name} passed its {} timeout and ran for {took}.", span(timeout)),
+            (None, None) => format!("{name} timed out after {took}."),
+        };
+        if let Some(detail) = step.error.as_deref().or(step.note) {
+            message += &format!(" It said: {}.", detail.trim_end_matches('.'));
+        }
+        if step.abandoned {
+            message += " It blocked its thread, was abandoned, and may still be running under the steps after it.";
+        }
+        Fault::new(message, if step.abandoned { FIX_BLOCKED } else { FIX }).in_step(timeline, position)
+    };
+    innermost(timeline, timed_out).map(fault).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::findings::testing::*;
+
+    const START: &str = r#"0 start "component":"db","timeout":1,"id":1"#;
+
+    #[test]
+    fn a_step_is_named_whether_its_producer_noticed_or_not() {
+        assert_eq!(found(&[BEGIN, START, r#"1 end "id":1,"outcome":"timeout""#, EXIT]), ["dispose-timeout:db"]);
+        assert_eq!(found(&[BEGIN, START, r#"2 end "id":1,"outcome":"ok""#, EXIT]), ["dispose-timeout:db"]);
+    }
+
+    #[test]
+    fn the_monotonic_duration_is_believed_over_a_clock_that_jumped() {
+        assert_eq!(found(&[BEGIN, START, r#"8 end "id":1,"duration":0.1"#, EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn at_the_deadline_only_the_innermost_open_step_is_the_culprit() {
+        let leaf = r#"0 start "component":"leaf","parent":1"#;
+        let ending = [r#"0.5 deadline "seconds":0.5"#, r#"0.5 exit "code":1"#];
+        assert_eq!(found(&[BEGIN, START, leaf, ending[0], ending[1]]), ["dispose-timeout:leaf"]);
+    }
+
+    #[test]
+    fn later_findings_say_that_an_abandoned_step_may_still_be_running() {
+        let findings = findings(&[
+            BEGIN,
+            START,
+            r#"1 end "id":1,"outcome":"timeout","abandoned":true"#,
+            r#"1 start "component":"cache""#,
+            r#"2 end "component":"cache","outcome":"error""#,
+            EXIT,
+        ]);
+        assert!(findings[1].message.ends_with("db was abandoned earlier and may still be running."), "{findings:?}");
+    }
+}

@@ -1,0 +1,100 @@
+//! A step takes over half its timeout, or over 5 s with none.
+
+use std::collections::HashMap;
+
+use super::{Fault, Finding, Rule, Severity};
+use crate::timeline::{StepOutcome, Timeline, seconds, span};
+
+pub(super) const RULE: Rule = Rule { code: "slow-dispose", severity: Severity::Warning, check };
+
+const SLOW_WITHOUT_TIMEOUT: f64 = 5.0;
+
+fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+    let overrides = timeline.settings.iter().flat_map(|settings| &settings.slow);
+    let overrides: HashMap<_, _> = overrides.map(|slow| (slow.component.as_deref(), seconds(slow.seconds))).collect();
+    let waits = time_in_children(timeline);
+    let mut faults = Vec::new();
+    for (position, step) in timeline.steps.iter().enumerate() {
+        if !matches!(step.outcome, StepOutcome::Ok | StepOutcome::Error) || step.overran() {
+            continue;
+        }
+        let chosen = overrides.get(&Some(step.component)).or_else(|| overrides.get(&None)).copied();
+        let threshold = chosen.or(step.timeout.map(|timeout| timeout / 2.0)).unwrap_or(SLOW_WITHOUT_TIMEOUT);
+        if seconds(step.duration - waits[position]) <= threshold {
+            continue;
+        }
+        let measure = match (chosen, step.timeout) {
+            (Some(chosen), _) => format!("over the {} set by --slow", span(chosen)),
+            (None, Some(timeout)) => {
+                format!("{:.0}% of its {} timeout", 100.0 * step.duration / timeout, span(timeout))
+            }
+            (None, None) => "and has no timeout".to_owned(),
+        };
+        let fix = format!(
+            "Find what it waits for, and stop the source of that work earlier. If it needs this long, give it a \
+             timeout of over twice that, or pass --slow {}=DURATION.",
+            step.name()
+        );
+        let message = format!("{} took {}, {measure}.", step.located(), span(step.duration));
+        faults.push(Fault::new(message, fix).in_step(timeline, position));
+    }
+    faults
+}
+
+/// For each step, how long at least one of its children was running.
+fn time_in_children(timeline: &Timeline) -> Vec<f64> {
+    let mut waits = vec![0.0; timeline.steps.len()];
+    let mut covered_until = vec![0.0_f64; timeline.steps.len()];
+    for child in &timeline.steps {
+        let Some(parent) = child.parent else { continue };
+        waits[parent] += (child.end() - child.start.max(covered_until[parent])).max(0.0);
+        covered_until[parent] = covered_until[parent].max(child.end());
+    }
+    waits
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::findings::testing::*;
+
+    fn step(settings: &str, timeout: &str, took: &str) -> Vec<String> {
+        let (start, end) = (format!(r#"0 start "component":"db"{timeout}"#), format!(r#"{took} end "component":"db""#));
+        found(&[&format!(r#"0 settings "slow":[{settings}]"#), BEGIN, &start, &end, EXIT])
+    }
+
+    #[test]
+    fn the_threshold_is_half_the_timeout_or_five_seconds() {
+        assert_eq!(step("", r#","timeout":0.6"#, "0.3"), NOTHING);
+        assert_eq!(step("", r#","timeout":0.6"#, "0.301"), ["slow-dispose:db"]);
+        assert_eq!(step("", "", "5"), NOTHING);
+        assert_eq!(step("", "", "5.1"), ["slow-dispose:db"]);
+    }
+
+    #[test]
+    fn slow_overrides_it_and_a_component_s_own_comes_first() {
+        assert_eq!(step(r#"{"seconds":0.1}"#, "", "0.2"), ["slow-dispose:db"]);
+        assert_eq!(step(r#"{"component":"db","seconds":7},{"seconds":0.1}"#, "", "6"), NOTHING);
+        assert_eq!(step(r#"{"component":"other","seconds":7}"#, "", "6"), ["slow-dispose:db"]);
+    }
+
+    #[test]
+    fn a_step_that_timed_out_is_not_also_slow() {
+        assert_eq!(step("", r#","timeout":1"#, "1.2"), ["dispose-timeout:db"]);
+    }
+
+    #[test]
+    fn a_parent_is_slow_only_by_its_own_time() {
+        let tree = |parent_ends: &str| {
+            found(&[
+                BEGIN,
+                r#"0 start "component":"tree","id":1,"timeout":4"#,
+                r#"0 start "component":"leaf","id":2,"parent":1,"timeout":2"#,
+                r#"1.5 end "id":2"#,
+                &format!(r#"{parent_ends} end "id":1"#),
+                EXIT,
+            ])
+        };
+        assert_eq!(tree("3"), ["slow-dispose:leaf"]);
+        assert_eq!(tree("3.9"), ["slow-dispose:tree", "slow-dispose:leaf"]);
+    }
+}

@@ -1,0 +1,128 @@
+//! Gets one journal to a sink: as it grows, with heartbeats and retries.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bytes::Bytes;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{Feed, SendError, Sink};
+use crate::journal::Stage;
+
+/// How often the file is looked at during a shutdown: what is written later than this before a SIGKILL is lost.
+const POLL_STOPPING: Duration = Duration::from_millis(20);
+
+/// How often it is looked at otherwise. Polling needs no inotify instance, of which the app may want the last.
+const POLL_RUNNING: Duration = Duration::from_millis(500);
+
+/// Half the second that the hub may expect.
+const HEARTBEAT_STOPPING: Duration = Duration::from_millis(500);
+
+/// Keeps the hub from forgetting a service that runs for longer than ids are kept.
+const HEARTBEAT_RUNNING: Duration = Duration::from_secs(3600);
+
+/// A request that is older than this when the last bytes are ready is likely on a dead connection.
+const PATIENCE_AT_THE_END: Duration = Duration::from_millis(200);
+
+/// Wakes a [`Courier`], and tells it when nothing more will be written.
+#[derive(Clone, Debug, Default)]
+pub struct Hurry(watch::Sender<bool>);
+
+impl Hurry {
+    /// Has the courier look at the file now.
+    pub fn nudge(&self) {
+        self.0.send_modify(|_| {});
+    }
+
+    /// Says that the journal is whole.
+    pub fn finish(&self) {
+        self.0.send_replace(true);
+    }
+
+    /// Waits for [`Hurry::finish`].
+    pub async fn finished(&self) {
+        let _ = self.0.subscribe().wait_for(|&finished| finished).await;
+    }
+}
+
+/// Carries one [`Feed`].
+#[derive(Debug)]
+pub struct Courier {
+    pub(super) feed: Feed,
+    last_sent: Instant,
+}
+
+impl Courier {
+    /// A courier that has sent nothing yet.
+    pub fn new(feed: Feed) -> Self {
+        Self { feed, last_sent: Instant::now() }
+    }
+
+    /// Sends what is new. With nothing new and the writer `alive`, sends a heartbeat if one is due.
+    ///
+    /// Dropping the future loses nothing: the same bytes go again.
+    ///
+    /// # Errors
+    /// When the file cannot be read or the sink does not store the bytes.
+    pub async fn send(&mut self, sink: &impl Sink, alive: bool) -> Result<(), SendError> {
+        match self.send_once(sink, alive).await {
+            Err(SendError::Gap) => {
+                self.feed = self.feed.rewound();
+                self.send_once(sink, alive).await
+            }
+            other => other,
+        }
+    }
+
+    async fn send_once(&mut self, sink: &impl Sink, alive: bool) -> Result<(), SendError> {
+        self.feed.fill().map_err(|error| SendError::Failed(format!("cannot read the journal: {error}")))?;
+        let heartbeat = if self.feed.stage() == Stage::Stopping { HEARTBEAT_STOPPING } else { HEARTBEAT_RUNNING };
+        let (offset, bytes) = self.feed.pending();
+        let Some(id) = self.feed.id().filter(|_| !bytes.is_empty() || alive && self.last_sent.elapsed() >= heartbeat)
+        else {
+            return Ok(());
+        };
+        sink.send(id, offset, Bytes::copy_from_slice(bytes)).await?;
+        self.feed.take();
+        self.last_sent = Instant::now();
+        Ok(())
+    }
+
+    /// Sends the journal as it grows, until `hurry` says that it is whole and all of it has arrived.
+    ///
+    /// `tell` hears the result of each attempt. The caller bounds the time.
+    ///
+    /// # Errors
+    /// When the sink will never take the journal.
+    pub async fn follow(
+        mut self,
+        sink: &impl Sink,
+        hurry: &Hurry,
+        mut tell: impl FnMut(&Result<(), SendError>),
+    ) -> Result<(), SendError> {
+        let retries = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).without_max_times();
+        let retries = retries.with_max_delay(Duration::from_secs(5)).with_jitter();
+        let (mut delays, mut changes) = (retries.build(), hurry.0.subscribe());
+        loop {
+            let whole = *changes.borrow_and_update();
+            let result = tokio::select! {
+                result = self.send(sink, true) => result,
+                () = async { hurry.finished().await; sleep(PATIENCE_AT_THE_END).await }, if !whole => continue,
+            };
+            tell(&result);
+            let urgent = whole || self.feed.stage() == Stage::Stopping;
+            let pause = match result {
+                Ok(()) if whole => return result,
+                Err(SendError::Refused(_)) => return result,
+                Ok(()) => {
+                    delays = retries.build();
+                    if urgent { POLL_STOPPING } else { POLL_RUNNING }
+                }
+                Err(_) if urgent => delays.next().unwrap_or_default().min(PATIENCE_AT_THE_END),
+                Err(_) => delays.next().unwrap_or_default(),
+            };
+            let _ = timeout(pause, changes.changed()).await;
+        }
+    }
+}

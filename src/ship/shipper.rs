@@ -1,0 +1,44 @@
+//! Ships one journal from a thread of its own, whatever the app's runtime is doing.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use super::{Courier, Feed, Hurry, Push, SendError};
+
+/// Sends a journal to a hub as it grows. Dropping it leaves the thread running.
+#[derive(Debug)]
+pub struct Shipper {
+    hurry: Hurry,
+    done: Mutex<mpsc::Receiver<Result<(), SendError>>>,
+}
+
+impl Shipper {
+    /// Starts to follow the file at `path` from byte `start`, where this process's `launch` line is.
+    ///
+    /// # Errors
+    /// When no thread or runtime can be made.
+    pub fn start(path: &Path, start: u64, push: Push) -> io::Result<Self> {
+        let (hurry, (tell_done, done)) = (Hurry::default(), mpsc::channel());
+        let (feed, thread_hurry) = (Feed::new(path, start, ""), hurry.clone());
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::Builder::new().name("lastgasp-ship".to_owned()).spawn(move || {
+            // The app's subscriber may be stuck on a lock, and the HTTP client logs.
+            let _quiet = tracing::subscriber::set_default(tracing::subscriber::NoSubscriber::new());
+            let _ = tell_done.send(runtime.block_on(Courier::new(feed).follow(&push, &thread_hurry, |_| {})));
+        })?;
+        Ok(Self { hurry, done: Mutex::new(done) })
+    }
+
+    /// Has it look at the file now. Call this when the shutdown begins.
+    pub fn nudge(&self) {
+        self.hurry.nudge();
+    }
+
+    /// Says that the journal is whole, and waits at most `timeout`. Returns whether the hub has all of it.
+    pub fn finish(&self, timeout: Duration) -> bool {
+        self.hurry.finish();
+        self.done.try_lock().is_ok_and(|done| done.recv_timeout(timeout) == Ok(Ok(())))
+    }
+}

@@ -1,0 +1,190 @@
+//! Turns a journal's events into what happened: steps, owners and an ending. It judges nothing.
+
+mod open_steps;
+mod outside;
+mod owners;
+mod steps;
+mod words;
+
+pub use outside::{Fact, Outside};
+pub use owners::{Owner, Owners};
+pub use steps::{Step, StepOutcome};
+pub use words::{clip, count, span};
+
+use crate::journal::{Begin, Entry, Event, Exit, Launch, Settings, Trace, Unobserved, signal_number};
+
+/// No span of time is taken to be longer, so that one wrong clock cannot spoil a histogram's sum.
+const LONGEST_SECONDS: f64 = 86_400.0;
+
+/// One shutdown. Times are seconds since it began.
+#[derive(Debug)]
+pub struct Timeline<'a> {
+    /// The service's name.
+    pub service: &'a str,
+    /// What is known of the service's start.
+    pub launch: Option<&'a Launch>,
+    /// When the shutdown began, in Unix seconds.
+    pub began: f64,
+    /// The signal that began it.
+    pub signal: Option<&'a str>,
+    /// How long it took, or has taken so far.
+    pub duration: f64,
+    /// How it ended.
+    pub end: End<'a>,
+    /// The length of the deadline of ours that ended it.
+    pub deadline: Option<f64>,
+    /// In the order that they started. A parent comes before its children.
+    pub steps: Vec<Step<'a>>,
+    /// Who claimed signals.
+    pub owners: Owners<'a>,
+    /// What the supervisor saw.
+    pub outside: Outside<'a>,
+    /// Every writer's settings.
+    pub settings: Vec<&'a Settings>,
+    /// What could not be watched.
+    pub unobserved: Vec<&'a Unobserved>,
+    /// The app's own trace.
+    pub trace: Option<&'a Trace>,
+    /// The app exported its own root span.
+    pub root_exported: bool,
+    /// Events that a full journal left out.
+    pub dropped_events: u64,
+    /// Some of those belong to the shutdown, so the lack of an event proves nothing.
+    pub incomplete: bool,
+    /// `end` events that matched no `start`.
+    pub stray_ends: usize,
+}
+
+/// How a shutdown ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum End<'a> {
+    /// It has not.
+    Open,
+    /// Reports stopped midway.
+    Lost,
+    /// The process ended.
+    Exited(&'a Exit),
+}
+
+impl<'a> Timeline<'a> {
+    /// The shutdown of the last launch in `entries`. None if it has not begun.
+    pub fn of(entries: &'a [Entry]) -> Option<Self> {
+        let entries = last_launch(entries);
+        let (begin_index, began, begin) = first_begin(entries)?;
+        let mut timeline = Self {
+            service: service_name(entries)?,
+            launch: launch(entries),
+            began,
+            signal: begin.signal.as_ref().map(|signal| signal.as_str()),
+            duration: 0.0,
+            end: End::Open,
+            deadline: None,
+            steps: Vec::new(),
+            owners: Owners::of(entries),
+            outside: Outside::of(entries, began),
+            settings: Vec::new(),
+            unobserved: Vec::new(),
+            trace: None,
+            root_exported: false,
+            dropped_events: 0,
+            incomplete: false,
+            stray_ends: 0,
+        };
+        for (index, entry) in entries.iter().enumerate() {
+            timeline.take_in(entry, index > begin_index);
+        }
+        (timeline.steps, timeline.stray_ends) = steps::assemble(entries, begin_index, &timeline);
+        Some(timeline)
+    }
+
+    fn take_in(&mut self, entry: &'a Entry, during_shutdown: bool) {
+        let at = elapsed(self.began, entry.t);
+        if during_shutdown && self.exit().is_none() {
+            self.duration = self.duration.max(at);
+        }
+        match &entry.event {
+            Event::Settings(settings) => self.settings.push(settings),
+            Event::Unobserved(unobserved) => self.unobserved.push(unobserved),
+            Event::Trace(trace) => self.trace = self.trace.or(Some(trace)),
+            Event::Flushed(flushed) => self.root_exported |= flushed.root,
+            Event::Dropped(dropped) => {
+                self.dropped_events += u64::from(dropped.count);
+                self.incomplete |= during_shutdown;
+            }
+            Event::Deadline(deadline) if during_shutdown => {
+                self.deadline = self.deadline.or(Some(seconds(deadline.seconds)));
+            }
+            // The supervisor saw the real end; the app only announced its own.
+            Event::Exit(exit)
+                if during_shutdown && self.exit().is_none_or(|first| exit.supervisor && !first.supervisor) =>
+            {
+                (self.end, self.duration) = (End::Exited(exit), at);
+            }
+            Event::Lost if during_shutdown && self.end == End::Open => self.end = End::Lost,
+            _ => {}
+        }
+    }
+
+    /// How the process ended, if that is known.
+    pub fn exit(&self) -> Option<&'a Exit> {
+        match self.end {
+            End::Exited(exit) => Some(exit),
+            End::Open | End::Lost => None,
+        }
+    }
+
+    /// The exit status as a shell gives it.
+    pub fn exit_code(&self) -> Option<i32> {
+        let exit = self.exit()?;
+        exit.code.or_else(|| Some(128 + signal_number(exit.signal.as_ref()?.as_str())?))
+    }
+
+    /// Whether the process is known to have died of SIGKILL.
+    pub fn killed(&self) -> bool {
+        self.exit_code() == Some(128 + libc::SIGKILL)
+    }
+
+    /// The id of the process that the supervisor started, or that wrote the `launch`.
+    pub fn main_pid(&self) -> Option<u32> {
+        self.outside.main_pid
+    }
+}
+
+/// The entries from the last `launch` on. A file that is appended to across restarts holds several.
+pub fn last_launch(entries: &[Entry]) -> &[Entry] {
+    &entries[entries.iter().rposition(|entry| matches!(entry.event, Event::Launch(_))).unwrap_or(0)..]
+}
+
+/// The service that `entries` are about. None until a `launch` or `begin` has been written.
+pub fn service_name(entries: &[Entry]) -> Option<&str> {
+    let mut names = entries.iter().filter_map(|entry| match &entry.event {
+        Event::Launch(Launch { service, .. }) | Event::Begin(Begin { service, .. }) => Some(service.as_deref()),
+        _ => None,
+    });
+    // OpenTelemetry's name for a service that gives none.
+    Some(clip(names.next()?.filter(|name| !name.trim().is_empty()).unwrap_or("unknown_service")))
+}
+
+fn launch(entries: &[Entry]) -> Option<&Launch> {
+    match &entries.first()?.event {
+        Event::Launch(launch) => Some(launch),
+        _ => None,
+    }
+}
+
+fn first_begin(entries: &[Entry]) -> Option<(usize, f64, &Begin)> {
+    entries.iter().enumerate().find_map(|(index, entry)| match &entry.event {
+        Event::Begin(begin) => Some((index, entry.t, begin)),
+        _ => None,
+    })
+}
+
+/// The time between two Unix times. A clock that stepped back gives 0.
+pub fn elapsed(from: f64, to: f64) -> f64 {
+    seconds(to - from)
+}
+
+/// A believable span of time, to the microsecond, which is all that a Unix time in a float holds.
+pub fn seconds(value: f64) -> f64 {
+    (value.clamp(0.0, LONGEST_SECONDS) * 1e6).round() / 1e6
+}

@@ -1,0 +1,188 @@
+//! Pairs `start` and `end` events into steps.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::open_steps::OpenSteps;
+use super::{Timeline, clip, elapsed, seconds};
+use crate::journal::{End, Ending, Entry, Event, Key, Start, mask};
+
+/// One dispose.
+#[derive(Clone, Debug, Default)]
+pub struct Step<'a> {
+    /// What was disposed.
+    pub component: &'a str,
+    /// Which of its hooks.
+    pub hook: Option<&'a str>,
+    /// Which object of that component.
+    pub instance: Option<&'a Key>,
+    /// The process that it ran in.
+    pub pid: Option<u32>,
+    /// Its id in the journal.
+    pub id: Option<&'a Key>,
+    /// The listener or runner that started it.
+    pub owner: Option<&'a Key>,
+    /// Where it is defined.
+    pub at: Option<&'a str>,
+    /// The position of the step that it ran inside.
+    pub parent: Option<usize>,
+    /// When it started.
+    pub start: f64,
+    /// How long it ran.
+    pub duration: f64,
+    /// How long it was allowed.
+    pub timeout: Option<f64>,
+    /// How it ended.
+    pub outcome: StepOutcome,
+    /// No `end` was written for it.
+    pub open: bool,
+    /// It could not be stopped and may have gone on running.
+    pub abandoned: bool,
+    /// What went wrong, with credentials masked.
+    pub error: Option<String>,
+    /// What it had to say.
+    pub note: Option<&'a str>,
+    /// The id of the app's own span for it.
+    pub span: Option<&'a str>,
+    /// The app exported that span.
+    pub exported: bool,
+}
+
+/// How a step ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepOutcome {
+    /// It finished in time.
+    Ok,
+    /// It threw, panicked or returned an error.
+    Error,
+    /// It passed its timeout, or was still running at our deadline.
+    Timeout,
+    /// It never ended.
+    #[default]
+    Unfinished,
+    /// It never started.
+    Skipped,
+}
+
+impl StepOutcome {
+    /// The outcome as reports and labels spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Error => "error",
+            Self::Timeout => "timeout",
+            Self::Unfinished => "unfinished",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl<'a> Step<'a> {
+    fn started(start: &'a Start, pid: Option<u32>, at: f64) -> Self {
+        Self {
+            component: &start.component,
+            hook: start.hook.as_deref(),
+            instance: start.instance.as_ref(),
+            pid,
+            id: start.id.as_ref(),
+            owner: start.owner.as_ref(),
+            at: start.at.as_deref(),
+            start: at,
+            timeout: start.timeout.map(seconds).filter(|&timeout| timeout > 0.0),
+            open: true,
+            span: start.span.as_deref(),
+            ..Self::default()
+        }
+    }
+
+    fn close(&mut self, end: &'a End, wall_clock: f64) {
+        self.open = false;
+        self.duration = end.duration.filter(|&duration| duration >= 0.0).map_or(wall_clock, seconds);
+        self.outcome = match end.outcome {
+            Ending::Error => StepOutcome::Error,
+            Ending::Ok if !self.overran() => StepOutcome::Ok,
+            Ending::Ok | Ending::Timeout => StepOutcome::Timeout,
+        };
+        self.abandoned = end.abandoned;
+        self.error = end.error.as_deref().map(mask);
+        self.note = end.note.as_deref();
+    }
+
+    /// The component as labels and findings name it.
+    pub fn name(&self) -> &'a str {
+        if self.component.trim().is_empty() { "unnamed" } else { clip(self.component) }
+    }
+
+    /// `Component.hook`, or the component alone.
+    pub fn label(&self) -> String {
+        self.hook.map_or_else(|| self.name().to_owned(), |hook| format!("{}.{}", self.name(), clip(hook)))
+    }
+
+    /// The label, and where the step is defined.
+    pub fn located(&self) -> String {
+        self.at.map_or_else(|| self.label(), |at| format!("{} ({})", self.label(), clip(at)))
+    }
+
+    /// When it ended, or was last known to be running.
+    pub fn end(&self) -> f64 {
+        self.start + self.duration
+    }
+
+    /// Whether it ran for longer than its timeout.
+    pub fn overran(&self) -> bool {
+        self.timeout.is_some_and(|timeout| self.duration > timeout)
+    }
+}
+
+/// The steps that started after `entries[begin_index]`, and the number of `end` events that matched nothing.
+pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &Timeline) -> (Vec<Step<'a>>, usize) {
+    let (mut steps, mut start_times) = (Vec::<Step>::new(), Vec::new());
+    let (mut open, mut by_id) = (OpenSteps::default(), HashMap::new());
+    let (mut reloads, mut stray_ends) = (0, 0);
+    let mut ended_since_flush = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let at = elapsed(timeline.began, entry.t);
+        match &entry.event {
+            // Reloads are paired too, so that the end of one cannot close a step of the shutdown.
+            Event::Begin(_) if index == begin_index => reloads = steps.len(),
+            Event::Start(start) => {
+                let parent: Option<usize> = start.parent.as_ref().and_then(|id| by_id.get(&(entry.pid, id)).copied());
+                by_id.extend(start.id.as_ref().map(|id| ((entry.pid, id), steps.len())));
+                let parent = parent.and_then(|parent| parent.checked_sub(reloads));
+                steps.push(Step { parent, ..Step::started(start, entry.pid, at) });
+            }
+            Event::Skip(skip) => steps.push(Step {
+                component: &skip.component,
+                note: skip.note.as_deref(),
+                pid: entry.pid,
+                start: at,
+                outcome: StepOutcome::Skipped,
+                ..Step::default()
+            }),
+            Event::End(end) => match open.take(&steps, end, entry.pid) {
+                Some(position) => {
+                    steps[position].close(end, elapsed(start_times[position], entry.t));
+                    ended_since_flush.push(position);
+                }
+                None => stray_ends += usize::from(index > begin_index),
+            },
+            Event::Flushed(_) => {
+                ended_since_flush
+                    .drain(..)
+                    .for_each(|position| steps[position].exported = steps[position].span.is_some());
+            }
+            _ => {}
+        }
+        start_times.resize(steps.len(), entry.t);
+    }
+    steps.drain(..reloads);
+    for step in steps.iter_mut().filter(|step| step.open) {
+        step.duration = elapsed(step.start, timeline.duration);
+        if timeline.deadline.is_some() && !timeline.incomplete {
+            step.outcome = StepOutcome::Timeout;
+        }
+    }
+    (steps, stray_ends)
+}
