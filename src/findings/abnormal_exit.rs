@@ -1,8 +1,8 @@
 //! The status is neither 0 nor that of the signal sent.
 
 use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{signal_name, signal_number};
-use crate::timeline::{Timeline, span};
+use crate::journal::{mask, signal_name, signal_number};
+use crate::timeline::{Timeline, clip, span};
 
 pub(super) const RULE: Rule = Rule { code: "abnormal-exit", severity: Severity::Error, check };
 
@@ -29,12 +29,25 @@ fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
             let signal = timeline.exit().and_then(|exit| signal_number(exit.signal.as_ref()?.as_str()));
             let how = signal.map_or_else(|| "exited".to_owned(), |signal| format!("died of {}", signal_name(signal)));
             Fault::new(
-                format!("The process {how} with status {code}, {after} into the shutdown."),
+                format!(
+                    "The process {how} with status {code}, {after} into the shutdown.{}",
+                    cause(timeline, code).unwrap_or_default()
+                ),
                 "Read the app's last log lines for the error. A shutdown that worked should exit 0.",
             )
         }
     };
     vec![fault]
+}
+
+/// What the probe saw of the ending.
+fn cause(timeline: &Timeline, code: i32) -> Option<String> {
+    let leaving =
+        timeline.inside.apps().filter_map(|app| app.leaving.as_ref()).find(|leaving| leaving.what.code == code)?.what;
+    match &leaving.error {
+        Some(error) => Some(format!(" An error was not caught: {}.", mask(error).trim_end_matches('.'))),
+        None => Some(format!(" It was ended at {}.", clip(leaving.at.as_deref()?))),
+    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! A step passes its timeout, or is still running at our deadline.
 
 use super::culprits::innermost;
-use super::{Fault, Finding, Rule, Severity};
+use super::slow_handlers::{SlowHandler, slow_handlers};
+use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
+use crate::journal::Resource;
 use crate::timeline::{Step, StepOutcome, Timeline, span};
 
 pub(super) const RULE: Rule = Rule { code: "dispose-timeout", severity: Severity::Error, check };
@@ -12,7 +14,7 @@ const FIX: &str = "Find what it waits for, and cancel or bound that wait: a poll
 const FIX_BLOCKED: &str = "Take the blocking call out of the async dispose, or register it as a blocking one, and give \
                            that call a time limit of its own.";
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
     // In a full journal an open step may have lost its `end`.
     let timed_out =
         |step: &Step| step.outcome == StepOutcome::Timeout || step.overran() && !(step.open && timeline.incomplete);
@@ -33,7 +35,18 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         }
         Fault::new(message, if step.abandoned { FIX_BLOCKED } else { FIX }).in_step(timeline, position)
     };
-    innermost(timeline, timed_out).map(fault).collect()
+    let drain_is_named = has(earlier, &connection_holds_drain::RULE);
+    let steps =
+        innermost(timeline, timed_out).filter(|(_, step)| !(drain_is_named && step.closes == Some(Resource::Server)));
+    steps.map(fault).chain(handlers_at_deadline(timeline)).collect()
+}
+
+fn handlers_at_deadline(timeline: &Timeline) -> Vec<Fault> {
+    let Some(deadline) = timeline.deadline.map(span) else { return Vec::new() };
+    let fault = |SlowHandler { component, name, detail }| {
+        Fault::new(format!("{name} was still running at the {deadline} deadline.{detail}"), FIX).about(component)
+    };
+    slow_handlers(timeline).into_iter().map(fault).collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! The process exits, is killed or is lost inside a step.
 
 use super::culprits::innermost;
-use super::{Fault, Finding, Rule, Severity};
+use super::slow_handlers::{SlowHandler, slow_handlers};
+use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
+use crate::journal::Resource;
 use crate::timeline::{End, Step, StepOutcome, Timeline, span};
 
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, check };
@@ -12,7 +14,7 @@ const FIX_EXITED: &str = "Wait for this step before the process ends: look for a
 const FIX_KILLED: &str = "Give this step a timeout that fits inside the platform's grace period, or raise that period. \
                           If the kill came sooner, look for an out-of-memory kill.";
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
     let (what, fix) = match timeline.end {
         _ if timeline.incomplete => return Vec::new(),
         End::Open => return Vec::new(),
@@ -24,7 +26,19 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         let message = format!("{what} while {} was running, {} into it.", step.located(), span(step.duration));
         Fault::new(message, fix).in_step(timeline, position)
     };
-    innermost(timeline, |step| step.outcome == StepOutcome::Unfinished).map(fault).collect()
+    // An app need not wait for a library's close. If that cuts work short, work-abandoned says so.
+    let has_left = |step: &Step| timeline.inside.get(step.pid).is_some_and(|process| process.leaving.is_some());
+    let is_unfinished =
+        |step: &Step| step.outcome == StepOutcome::Unfinished && !(step.closes.is_some() && has_left(step));
+    let drain_is_named = has(earlier, &connection_holds_drain::RULE);
+    let steps = innermost(timeline, is_unfinished)
+        .filter(|(_, step)| !(drain_is_named && step.closes == Some(Resource::Server)));
+    let handlers = slow_handlers(timeline).into_iter().filter(|_| timeline.deadline.is_none());
+    let handlers = handlers.map(|SlowHandler { component, name, detail }| {
+        Fault::new(format!("{name} was still running after {}. {what}.{detail}", span(timeline.duration)), fix)
+            .about(component)
+    });
+    steps.map(fault).chain(handlers).collect()
 }
 
 #[cfg(test)]

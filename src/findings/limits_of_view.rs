@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::journal::Moment;
-use crate::timeline::{Timeline, clip, count};
+use super::connection_holds_drain::Hold;
+use crate::journal::{Moment, Resource, Supervisor, WorkKind};
+use crate::timeline::{End, Task, Timeline, clip, count, span};
 
 /// More sentences of one kind than this would bury the findings.
 const MAX_SENTENCES: usize = 20;
@@ -41,6 +42,50 @@ impl LimitsOfView {
         limits.notes.extend(leftovers.map(|process| {
             format!("{} (pid {}) was left running", clip(&process.what.name), process.pid.unwrap_or_default())
         }));
+        if timeline.end != End::Open && !timeline.incomplete {
+            limits.not_observed.extend(blind_spots(timeline).map(str::to_owned));
+            limits.not_exercised.extend(idle_paths(timeline));
+            limits.notes.extend(short_hold(timeline));
+        }
         limits
     }
+}
+
+fn is_rehearsal(timeline: &Timeline) -> bool {
+    timeline.launch.is_some_and(|launch| launch.supervisor == Some(Supervisor::Check))
+}
+
+fn blind_spots(timeline: &Timeline) -> Option<&'static str> {
+    let is_supervised = timeline.launch.is_some_and(|launch| launch.supervisor.is_some());
+    let has_hooks = timeline.steps.iter().any(|step| step.closes.is_none());
+    let mut apps = timeline.inside.apps().peekable();
+    if has_hooks {
+        None
+    } else if apps.peek().is_none() {
+        is_supervised.then_some("listeners, hooks and jobs: no Node probe ran in the app, and it wrote no steps")
+    } else if apps.all(|app| app.heard.is_empty() && app.leaving.is_none()) {
+        Some("requests and jobs inside the app: no listener ran, so the probe had no turn")
+    } else {
+        Some("hand-written clean-up: it is timed only where it is wrapped in step()")
+    }
+}
+
+fn idle_paths(timeline: &Timeline) -> Vec<String> {
+    let tasks = || timeline.inside.apps().flat_map(|app| &app.tasks).chain(&timeline.outside.tasks);
+    let lacks = |kind| !tasks().any(|task: &Task| task.kind == kind);
+    let watched = |resource| timeline.inside.apps().any(|app| app.serves.contains(&resource) && !app.heard.is_empty());
+    let mut paths = Vec::new();
+    if lacks(WorkKind::Request) && (is_rehearsal(timeline) || watched(Resource::Server)) {
+        let hint = if is_rehearsal(timeline) { "; pass --request with one that outlasts --signal-after" } else { "" };
+        paths.push(format!("draining requests: none was in flight at the signal{hint}"));
+    }
+    if lacks(WorkKind::Job) && watched(Resource::Worker) {
+        paths.push("draining jobs: none was running at the signal".to_owned());
+    }
+    paths
+}
+
+fn short_hold(timeline: &Timeline) -> Option<String> {
+    let hold = timeline.inside.apps().filter_map(|app| Hold::of(timeline, app)).find(Hold::is_brief)?;
+    Some(format!("{} delayed the server's close by {}", hold.connections, span(hold.seconds)))
 }

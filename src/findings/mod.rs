@@ -2,16 +2,27 @@
 
 mod abnormal_exit;
 mod budget_exceeds_grace;
+mod closed_while_in_use;
+mod connection_holds_drain;
 mod culprits;
 mod dispose_failed;
 mod dispose_timeout;
 mod dispose_unfinished;
 mod duplicate_hook;
+mod exit_blocked;
+mod graceful_path_skipped;
+mod hook_before_drain;
 mod limits_of_view;
+mod loop_blocked;
 mod multiple_owners;
+mod no_handler;
+mod signal_not_forwarded;
+mod signal_repeated;
 mod slow_dispose;
+mod slow_handlers;
 #[cfg(test)]
 mod testing;
+mod work_abandoned;
 
 use std::collections::{HashMap, HashSet};
 
@@ -23,11 +34,21 @@ use crate::timeline::Timeline;
 
 /// Root causes come first, and their consequences after.
 const RULES: &[Rule] = &[
+    signal_not_forwarded::RULE,
+    signal_repeated::RULE,
+    loop_blocked::RULE,
+    no_handler::RULE,
     multiple_owners::RULE,
+    graceful_path_skipped::RULE,
     duplicate_hook::RULE,
+    closed_while_in_use::RULE,
+    hook_before_drain::RULE,
+    connection_holds_drain::RULE,
     dispose_timeout::RULE,
     dispose_failed::RULE,
+    exit_blocked::RULE,
     dispose_unfinished::RULE,
+    work_abandoned::RULE,
     abnormal_exit::RULE,
     slow_dispose::RULE,
     budget_exceeds_grace::RULE,
@@ -53,8 +74,30 @@ impl Fault {
         Self { component: None, step: None, message: message.into(), fix: fix.into() }
     }
 
+    fn about(self, component: &str) -> Self {
+        Self { component: Some(component.to_owned()), ..self }
+    }
+
     fn in_step(self, timeline: &Timeline, step: usize) -> Self {
         Self { component: Some(timeline.steps[step].name().to_owned()), step: Some(step), ..self }
+    }
+}
+
+fn has(findings: &[Finding], rule: &Rule) -> bool {
+    findings.iter().any(|finding| finding.code == rule.code)
+}
+
+/// The findings that `--ignore` leaves out.
+struct Ignored<'a>(HashSet<(&'a str, Option<&'a str>)>);
+
+impl<'a> Ignored<'a> {
+    fn of(timeline: &Timeline<'a>) -> Self {
+        let ignores = timeline.settings.iter().flat_map(|settings| &settings.ignore);
+        Self(ignores.map(|ignore| (ignore.code.as_str(), ignore.component.as_deref())).collect())
+    }
+
+    fn covers(&self, code: &str, component: Option<&str>) -> bool {
+        self.0.contains(&(code, None)) || self.0.contains(&(code, component))
     }
 }
 
@@ -111,11 +154,8 @@ pub fn of(timeline: &Timeline) -> Vec<Finding> {
         let faults = (rule.check)(timeline, &findings);
         findings.extend(fold(rule, faults));
     }
-    let ignores = timeline.settings.iter().flat_map(|settings| &settings.ignore);
-    let ignored: HashSet<_> = ignores.map(|ignore| (ignore.code.as_str(), ignore.component.as_deref())).collect();
-    findings.retain(|finding| {
-        !ignored.contains(&(finding.code, None)) && !ignored.contains(&(finding.code, finding.component.as_deref()))
-    });
+    let ignored = Ignored::of(timeline);
+    findings.retain(|finding| !ignored.covers(finding.code, finding.component.as_deref()));
     mention_abandoned_step(timeline, &mut findings);
     findings
 }

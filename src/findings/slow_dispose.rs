@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Fault, Finding, Rule, Severity};
+use crate::journal::Resource;
 use crate::timeline::{StepOutcome, Timeline, seconds, span};
 
 pub(super) const RULE: Rule = Rule { code: "slow-dispose", severity: Severity::Warning, check };
@@ -20,7 +21,9 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         }
         let chosen = overrides.get(&Some(step.component)).or_else(|| overrides.get(&None)).copied();
         let threshold = chosen.or(step.timeout.map(|timeout| timeout / 2.0)).unwrap_or(SLOW_WITHOUT_TIMEOUT);
-        if seconds(step.duration - waits[position]) <= threshold {
+        // Draining a server or a worker takes as long as its work does.
+        let is_drain = chosen.is_none() && matches!(step.closes, Some(Resource::Server | Resource::Worker));
+        if is_drain || seconds(step.duration - waits[position]) <= threshold {
             continue;
         }
         let measure = match (chosen, step.timeout) {

@@ -38,8 +38,15 @@ pub struct Process {
     pub sockets: Option<Sockets>,
 }
 
+impl Process {
+    /// Whether it was seen to listen on a port.
+    pub fn is_listening(&self) -> bool {
+        self.sockets.as_ref().is_some_and(|sockets| !sockets.listening.is_empty())
+    }
+}
+
 /// When the supervisor looked at a process.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Moment {
     /// Just before it sent the signal. `run` looks at its child, `check` at the whole tree.

@@ -1,17 +1,23 @@
 //! Turns a journal's events into what happened: steps, owners and an ending. It judges nothing.
 
+mod fact;
+mod inside;
 mod open_steps;
 mod outside;
 mod owners;
 mod steps;
+mod tasks;
 mod words;
 
-pub use outside::{Fact, Outside};
-pub use owners::{Owner, Owners};
+pub use fact::Fact;
+pub use inside::{Calls, Inside, Probed};
+pub use outside::Outside;
+pub use owners::{Owner, Owners, is_passive};
 pub use steps::{Step, StepOutcome};
-pub use words::{clip, count, span};
+pub use tasks::{Overlaps, Task};
+pub use words::{clip, count, holders_in_words, list, span};
 
-use crate::journal::{Begin, Entry, Event, Exit, Launch, Settings, Trace, Unobserved, signal_number};
+use crate::journal::{Begin, Entry, Event, Exit, Key, Launch, Settings, Trace, Unobserved, signal_number};
 
 /// No span of time is taken to be longer, so that one wrong clock cannot spoil a histogram's sum.
 const LONGEST_SECONDS: f64 = 86_400.0;
@@ -39,6 +45,8 @@ pub struct Timeline<'a> {
     pub owners: Owners<'a>,
     /// What the supervisor saw.
     pub outside: Outside<'a>,
+    /// What the Node probe saw.
+    pub inside: Inside<'a>,
     /// Every writer's settings.
     pub settings: Vec<&'a Settings>,
     /// What could not be watched.
@@ -53,6 +61,7 @@ pub struct Timeline<'a> {
     pub incomplete: bool,
     /// `end` events that matched no `start`.
     pub stray_ends: usize,
+    step_index: steps::StepIndex<'a>,
 }
 
 /// How a shutdown ended.
@@ -82,6 +91,7 @@ impl<'a> Timeline<'a> {
             steps: Vec::new(),
             owners: Owners::of(entries),
             outside: Outside::of(entries, began),
+            inside: Inside::of(entries, begin_index),
             settings: Vec::new(),
             unobserved: Vec::new(),
             trace: None,
@@ -89,11 +99,13 @@ impl<'a> Timeline<'a> {
             dropped_events: 0,
             incomplete: false,
             stray_ends: 0,
+            step_index: steps::StepIndex::default(),
         };
         for (index, entry) in entries.iter().enumerate() {
             timeline.take_in(entry, index > begin_index);
         }
         (timeline.steps, timeline.stray_ends) = steps::assemble(entries, begin_index, &timeline);
+        timeline.step_index = steps::StepIndex::of(&timeline.steps, &timeline.inside);
         Some(timeline)
     }
 
@@ -142,6 +154,21 @@ impl<'a> Timeline<'a> {
     /// Whether the process is known to have died of SIGKILL.
     pub fn killed(&self) -> bool {
         self.exit_code() == Some(128 + libc::SIGKILL)
+    }
+
+    /// Whether the process did not end by itself: a deadline of ours passed, it was killed, or reports stopped.
+    pub fn was_cut_off(&self) -> bool {
+        self.deadline.is_some() || self.killed() || self.end == End::Lost
+    }
+
+    /// The steps of a process that the probe watched.
+    pub fn steps_of(&self, pid: u32) -> impl Iterator<Item = &Step<'a>> {
+        self.step_index.by_process.get(&pid).into_iter().flatten().map(|&position| &self.steps[position])
+    }
+
+    /// The position of the step that such a process knows by `id`.
+    pub fn step_with_id(&self, pid: Option<u32>, id: Option<&'a Key>) -> Option<usize> {
+        self.step_index.by_id.get(&(pid?, id?)).copied()
     }
 
     /// The id of the process that the supervisor started, or that wrote the `launch`.

@@ -1,17 +1,9 @@
 //! What the supervisor saw from outside the app.
 
-use crate::journal::{Entry, Event, Moment, Process, Request, Sent};
+use std::collections::HashMap;
 
-/// Something that happened, when and where.
-#[derive(Debug)]
-pub struct Fact<'a, T> {
-    /// Seconds since the shutdown began; negative before it.
-    pub at: f64,
-    /// The process.
-    pub pid: Option<u32>,
-    /// What happened.
-    pub what: &'a T,
-}
+use super::{Fact, Task};
+use crate::journal::{Entry, Event, Moment, Process, Request, Sent};
 
 /// The supervisor's facts, each kind in the order of the journal.
 #[derive(Debug, Default)]
@@ -24,25 +16,36 @@ pub struct Outside<'a> {
     pub processes: Vec<Fact<'a, Process>>,
     /// Each move of a rehearsal's requests.
     pub requests: Vec<Fact<'a, Request>>,
+    /// Those of them that were in flight when the shutdown began.
+    pub tasks: Vec<Task<'a>>,
+    by_moment: HashMap<(Moment, Option<u32>), usize>,
 }
 
 impl<'a> Outside<'a> {
     pub(super) fn of(entries: &'a [Entry], began: f64) -> Self {
         let mut outside = Self::default();
-        for entry in entries {
+        for (line, entry) in entries.iter().enumerate() {
             let (at, pid) = (entry.t - began, entry.pid);
             match &entry.event {
                 Event::Launch(_) => outside.main_pid = pid,
                 Event::Sent(what) => {
                     outside.main_pid = outside.main_pid.or(pid);
-                    outside.sent.push(Fact { at, pid, what });
+                    outside.sent.push(Fact { at, line, pid, what });
                 }
-                Event::Process(what) => outside.processes.push(Fact { at, pid, what }),
-                Event::Request(what) => outside.requests.push(Fact { at, pid, what }),
+                Event::Process(what) => outside.processes.push(Fact { at, line, pid, what }),
+                Event::Request(what) => outside.requests.push(Fact { at, line, pid, what }),
                 _ => {}
             }
         }
+        outside.tasks = Task::of_requests(&outside.requests);
+        let moments = outside.processes.iter().map(|process| (process.what.when, process.pid));
+        outside.by_moment = moments.zip(0..).collect();
         outside
+    }
+
+    /// One process as it was in one moment, if it was looked at then.
+    pub fn process(&self, when: Moment, pid: Option<u32>) -> Option<&Fact<'a, Process>> {
+        self.by_moment.get(&(when, pid)).map(|&position| &self.processes[position])
     }
 
     /// The processes that were looked at in one moment.

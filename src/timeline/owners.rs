@@ -8,6 +8,15 @@ use crate::journal::{Entry, Event, Key, Listener};
 /// The signals that stop a service.
 const STOP_SIGNALS: [&str; 2] = ["SIGTERM", "SIGINT"];
 
+/// These listen only to pass the signal on, or to stand in for its default action.
+const PASSIVE_PACKAGES: [&str; 9] =
+    ["signal-exit", "when-exit", "tsx", "npm", "@npmcli/run-script", "pnpm", "yarn", "foreground-child", "cross-env"];
+
+/// Whether a package's listeners leave the shutdown to others.
+pub fn is_passive(package: &str) -> bool {
+    PASSIVE_PACKAGES.contains(&package)
+}
+
 /// One listener or runner on one signal.
 #[derive(Clone, Copy, Debug)]
 pub struct Owner<'a> {
@@ -19,7 +28,19 @@ pub struct Owner<'a> {
     pub standing: bool,
 }
 
-impl Owner<'_> {
+impl<'a> Owner<'a> {
+    /// Whether it comes from a package that leaves the shutdown to others.
+    pub fn is_passive(&self) -> bool {
+        self.listener.package.as_deref().is_some_and(is_passive)
+    }
+
+    /// What it counts as among those that may drive a shutdown: a package is one, however many listeners it has.
+    fn driver(&self) -> Option<&'a str> {
+        let Listener { package, owner, logs_only, runner, .. } = self.listener;
+        let name = package.as_deref().filter(|_| !runner).unwrap_or(owner.as_str());
+        (!logs_only && !self.is_passive()).then_some(name)
+    }
+
     /// Where it comes from, such as `http-graceful-shutdown (app.js:40)`.
     pub fn describe(&self) -> String {
         let Listener { package, via, at, owner, .. } = self.listener;
@@ -34,21 +55,40 @@ pub struct Owners<'a> {
     /// One for each listener and signal.
     pub all: Vec<Owner<'a>>,
     by_key: HashMap<(Option<u32>, &'a Key), usize>,
+    by_process: HashMap<Option<u32>, Vec<usize>>,
+    /// Processes whose listeners say nothing of the app: launchers, helpers, and those that have ended.
+    bystanders: HashSet<Option<u32>>,
 }
 
 impl<'a> Owners<'a> {
     /// The listeners in `entries`, which need not hold a shutdown.
     pub fn of(entries: &'a [Entry]) -> Self {
         let (mut owners, mut positions, mut begun) = (Self::default(), HashMap::new(), false);
+        let (mut ended, mut have_heard) = (Vec::new(), HashSet::new());
         for entry in entries {
             begun |= matches!(entry.event, Event::Begin(_));
+            match &entry.event {
+                Event::Probe(probe) if probe.launcher.is_some() || probe.helper => {
+                    _ = owners.bystanders.insert(entry.pid)
+                }
+                Event::Serving(_) => _ = owners.bystanders.remove(&entry.pid),
+                Event::Heard(_) => _ = have_heard.insert(entry.pid),
+                Event::Leaving(_) if !begun => ended.push(entry.pid),
+                _ => {}
+            }
+            // A process that another has followed, such as a migration or a recycled worker, is not the app.
+            if matches!(entry.event, Event::Probe(_)) {
+                owners.bystanders.extend(ended.drain(..));
+            }
             let Event::Listener(listener) = &entry.event else { continue };
             let position = *positions.entry((entry.pid, &listener.owner, &listener.signal)).or_insert_with(|| {
+                owners.by_process.entry(entry.pid).or_default().push(owners.all.len());
                 owners.all.push(Owner { pid: entry.pid, listener, standing: false });
                 owners.all.len() - 1
             });
             owners.by_key.entry((entry.pid, &listener.owner)).or_insert(position);
-            if !begun {
+            // A helper names its listeners only when the signal reaches it.
+            if !begun || !have_heard.contains(&entry.pid) {
                 owners.all[position].standing = !listener.removed;
             }
         }
@@ -60,19 +100,38 @@ impl<'a> Owners<'a> {
         self.by_key.get(&(pid, owner)).map(|&position| self.all[position])
     }
 
-    /// For each stop signal that has any, the most owners that one process has. One package is one owner.
+    /// The listeners that a process had when the shutdown began.
+    pub fn in_process(&self, pid: Option<u32>) -> impl Iterator<Item = &Owner<'a>> {
+        let owners = self.by_process.get(&pid).into_iter().flatten().map(|&position| &self.all[position]);
+        owners.filter(|owner| owner.standing)
+    }
+
+    /// Those of them that are for `signal`.
+    pub fn standing(&self, pid: Option<u32>, signal: &str) -> impl Iterator<Item = &Owner<'a>> {
+        self.in_process(pid).filter(move |owner| owner.listener.signal == signal)
+    }
+
+    /// Describes two listeners of one process, if they are two owners that may each drive a shutdown.
+    pub fn rivals(&self, pid: Option<u32>, one: &Key, other: &Key) -> Option<(String, String)> {
+        if one == other {
+            return None;
+        }
+        match (self.get(pid, one), self.get(pid, other)) {
+            (Some(one), Some(other)) => (one.driver()? != other.driver()?).then(|| (one.describe(), other.describe())),
+            // Another language may name its owners in steps alone.
+            _ => Some((clip(one.as_str()).to_owned(), clip(other.as_str()).to_owned())),
+        }
+    }
+
+    /// For each stop signal that has a listener, the most owners that one of the app's processes has.
     pub fn counts(&self) -> BTreeMap<&'static str, usize> {
         let most = |signal: &'static str| {
-            let mut by_process = HashMap::<_, HashSet<&str>>::new();
-            for Owner { pid, listener, .. } in
-                self.all.iter().filter(|owner| owner.standing && owner.listener.signal == signal)
-            {
-                by_process
-                    .entry(pid)
-                    .or_default()
-                    .insert(listener.package.as_deref().unwrap_or(listener.owner.as_str()));
-            }
-            Some((signal, by_process.values().map(HashSet::len).max()?))
+            let owners_in = |&pid: &Option<u32>| {
+                self.standing(pid, signal).next()?;
+                Some(self.standing(pid, signal).filter_map(Owner::driver).collect::<HashSet<_>>().len())
+            };
+            let apps = self.by_process.keys().filter(|pid| !self.bystanders.contains(pid));
+            Some((signal, apps.filter_map(owners_in).max()?))
         };
         STOP_SIGNALS.into_iter().filter_map(most).collect()
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::open_steps::OpenSteps;
-use super::{Timeline, clip, elapsed, seconds};
-use crate::journal::{End, Ending, Entry, Event, Key, Start, mask};
+use super::{Inside, Timeline, clip, elapsed, seconds};
+use crate::journal::{End, Ending, Entry, Event, Key, Resource, Start, mask};
 
 /// One dispose.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,10 @@ pub struct Step<'a> {
     pub at: Option<&'a str>,
     /// The position of the step that it ran inside.
     pub parent: Option<usize>,
+    /// What it closes, if it is a library's close and no hook.
+    pub closes: Option<Resource>,
+    /// The place of its `start` in the journal.
+    pub line: usize,
     /// When it started.
     pub start: f64,
     /// How long it ran.
@@ -151,7 +155,7 @@ pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &
                 let parent: Option<usize> = start.parent.as_ref().and_then(|id| by_id.get(&(entry.pid, id)).copied());
                 by_id.extend(start.id.as_ref().map(|id| ((entry.pid, id), steps.len())));
                 let parent = parent.and_then(|parent| parent.checked_sub(reloads));
-                steps.push(Step { parent, ..Step::started(start, entry.pid, at) });
+                steps.push(Step { parent, line: index, ..Step::started(start, entry.pid, at) });
             }
             Event::Skip(skip) => steps.push(Step {
                 component: &skip.component,
@@ -168,6 +172,11 @@ pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &
                 }
                 None => stray_ends += usize::from(index > begin_index),
             },
+            Event::Close(close) => {
+                if let Some(&position) = close.step.as_ref().and_then(|id| by_id.get(&(entry.pid, id))) {
+                    steps[position].closes = Some(close.resource);
+                }
+            }
             Event::Flushed(_) => {
                 ended_since_flush
                     .drain(..)
@@ -179,10 +188,31 @@ pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &
     }
     steps.drain(..reloads);
     for step in steps.iter_mut().filter(|step| step.open) {
-        step.duration = elapsed(step.start, timeline.duration);
-        if timeline.deadline.is_some() && !timeline.incomplete {
+        // One process of several may have ended before the rest.
+        let left = timeline.inside.get(step.pid).and_then(|process| process.leaving.as_ref());
+        step.duration = elapsed(step.start, left.map_or(timeline.duration, |leaving| leaving.at));
+        if timeline.deadline.is_some() && left.is_none() && !timeline.incomplete {
             step.outcome = StepOutcome::Timeout;
         }
     }
     (steps, stray_ends)
+}
+
+/// Finds the steps of the processes that the probe watched.
+#[derive(Debug, Default)]
+pub(super) struct StepIndex<'a> {
+    pub(super) by_process: HashMap<u32, Vec<usize>>,
+    pub(super) by_id: HashMap<(u32, &'a Key), usize>,
+}
+
+impl<'a> StepIndex<'a> {
+    pub(super) fn of(steps: &[Step<'a>], inside: &Inside) -> Self {
+        let mut index = Self::default();
+        for (position, step) in steps.iter().enumerate() {
+            let Some(process) = inside.get(step.pid) else { continue };
+            index.by_process.entry(process.pid).or_default().push(position);
+            index.by_id.extend(step.id.map(|id| ((process.pid, id), position)));
+        }
+        index
+    }
 }

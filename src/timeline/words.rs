@@ -1,6 +1,10 @@
 //! How names and figures are put into sentences.
 
+use crate::journal::Holder;
+
 const MAX_NAME_BYTES: usize = 200;
+
+const MAX_LISTED: usize = 5;
 
 /// As much of a name as a label or a sentence can hold.
 pub fn clip(name: &str) -> &str {
@@ -21,4 +25,26 @@ pub fn span(seconds: f64) -> String {
 /// `1 step`, `2 steps`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`. A long list ends in `and 7 more`.
+pub fn list(mut items: impl Iterator<Item = String>) -> String {
+    let mut named: Vec<_> = items.by_ref().take(MAX_LISTED).collect();
+    if let more @ 1.. = items.count() {
+        named.push(format!("{more} more"));
+    }
+    match named.pop() {
+        Some(last) if !named.is_empty() => format!("{} and {last}", named.join(", ")),
+        last => last.unwrap_or_else(|| "nothing".to_owned()),
+    }
+}
+
+/// Such as `a worker thread (app.js:6) and an idle keep-alive connection (3 of them)`.
+pub fn holders_in_words<'a>(holders: impl Iterator<Item = &'a Holder>) -> String {
+    list(holders.map(|holder| {
+        let number = (holder.count > 1).then(|| format!("{} of them", holder.count));
+        let details: Vec<_> = number.as_deref().into_iter().chain(holder.at.as_deref().map(clip)).collect();
+        let name = clip(&holder.name);
+        if details.is_empty() { name.to_owned() } else { format!("{name} ({})", details.join(", ")) }
+    }))
 }

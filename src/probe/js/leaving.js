@@ -17,8 +17,10 @@ let crash;
 function say(ending, stack = []) {
   if (said) return;
   said = true;
-  require('./settle').catchUp();
-  require('./work').sayRunning();
+  if (shutdown.isStopping()) {
+    require('./settle').catchUp();
+    require('./work').sayRunning();
+  }
   const open = [...require('./servers').listening(), ...require('./bullmq').running()].slice(0, 20);
   const { owner } = require('./context').current();
   journal.write('leaving', { ...ending, owner, ...require('./site').site(stack), open });
@@ -42,7 +44,8 @@ function aroundExit(code, emit) {
   // An app may emit the event itself and live on.
   if (!Reflect.get(process, '_exiting')) return emit();
   safely('the exit', () => {
-    if (!shutdown.isActive()) return;
+    // Outside a shutdown this tells that the process, such as a migration or a recycled worker, is gone.
+    if (!shutdown.isActive() && !role.isAnnounced()) return;
     const stack = require('./site').below(/(?:^|\.)exit$/);
     const error = crash && require('./secrets').describe(crash.error);
     say({ how: stack ? 'exit' : crash ? 'crash' : 'idle', code: Number(code ?? 0), error }, stack);
@@ -61,7 +64,7 @@ function aroundExit(code, emit) {
  */
 function raising(signal, number) {
   const code = 128 + number;
-  if (shutdown.isActive()) say({ how: 'raise', code }, require('./site').frames());
+  if (shutdown.isActive() || role.isAnnounced()) say({ how: 'raise', code }, require('./site').frames());
   if (role.isRoot()) require('./standalone').exit(code, signal);
 }
 
