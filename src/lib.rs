@@ -1,4 +1,61 @@
 //! Runs a service's shutdown in order, times every dispose, and says what went wrong.
+//!
+//! ```no_run
+//! use axum::{Router, routing::get};
+//! use lastgasp::{BoxError, Phase, Runner, Summary};
+//! # struct Pool;
+//! # impl Pool { async fn close(&self) {} }
+//! # async fn connect() -> Result<Pool, BoxError> { Ok(Pool) }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<Summary, BoxError> {
+//!     let runner = Runner::start()?;
+//!     let pool = connect().await?;
+//!     runner.step(Phase::RESOURCES, "database").dispose(async move || pool.close().await)?;
+//!
+//!     let app = Router::new().route("/", get("hello")).route_service("/health", runner.readiness());
+//!     runner.serve(tokio::net::TcpListener::bind("127.0.0.1:3000").await?, app)?;
+//!     Ok(runner.wait().await)
+//! }
+//! ```
+//!
+//! On SIGTERM or SIGINT this turns readiness off, finishes the requests in flight, closes the database and exits 0.
+//! If anything hangs, the process still ends after 10 s, and the culprit is named.
+//!
+//! # The parts
+//!
+//! | To | Use |
+//! |---|---|
+//! | take the signals and wait for the shutdown | [`Runner`], [`Builder`] |
+//! | close something | [`Step::dispose`], [`Step::dispose_blocking`], [`Step::own`] |
+//! | stop a background task | [`Step::spawn`] |
+//! | wait for jobs in flight | [`Tracker`] |
+//! | drain an HTTP server and its streams | [`Runner::serve`], [`Draining`] |
+//! | order the steps | [`Phase`], [`Component::uses`], [`Builder::in_order`] |
+//! | limit them | [`Step::timeout`], [`Builder::timeout`], [`Builder::reserve`], [`Builder::deadline`] |
+//! | stop a plugin tree, or reload a part of it | [`Scope`] |
+//! | learn what happened | [`Summary`] |
+//! | test all that | [`Builder::embedded`] |
+//!
+//! # Guarantees
+//!
+//! - Each dispose runs at most once. An error or a panic is recorded, and the other steps still run.
+//! - The signals and the deadline have threads of their own. They hold when a dispose blocks its thread, the whole
+//!   runtime or stderr, and when the runtime hangs on drop.
+//! - A journal that cannot be written, or a hub that is down, neither stops the service nor changes its exit status.
+//!
+//! # Evidence
+//!
+//! With `LASTGASP_JOURNAL` set, the runner writes each step to that file, and `lastgasp report` explains it. With
+//! `LASTGASP_PUSH` set, it sends the same to a hub, which outlives the process and serves Prometheus.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `otel` | `Runner::flush_traces`, which joins the app's own `tracing-opentelemetry` trace |
+//! | `tls` | HTTPS to the hub |
+//! | `cli` (default) | both, and the `lastgasp` binary. A service wants `default-features = false` |
 
 pub mod export;
 pub mod findings;
@@ -11,6 +68,6 @@ mod standalone;
 pub mod timeline;
 
 pub use runner::{
-    App, Builder, Component, Disposal, Dispose, DisposeResult, Disposed, Draining, Error, InFlight, Outcome, Phase,
-    Readiness, Runner, Scope, Step, Summary, Tracker,
+    App, BoxError, Builder, Component, Disposal, Dispose, DisposeResult, Disposed, Draining, Error, InFlight, Outcome,
+    Phase, Readiness, Runner, Scope, Step, Summary, Tracker,
 };

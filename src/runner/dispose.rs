@@ -2,8 +2,8 @@
 
 use std::error::Error;
 
-/// An error of any type.
-pub(super) type BoxError = Box<dyn Error + Send + Sync>;
+/// An error of any type. A dispose that uses `?` can end in `Ok::<_, BoxError>(())`.
+pub type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Something that knows how to close itself. Register it with [`Step::own`](crate::Step::own).
 ///
@@ -40,7 +40,7 @@ pub trait DisposeResult {
     ///
     /// # Errors
     /// When the dispose failed.
-    fn into_result(self) -> Result<(), Box<dyn Error + Send + Sync>>;
+    fn into_result(self) -> Result<(), BoxError>;
 }
 
 impl DisposeResult for () {

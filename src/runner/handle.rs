@@ -70,6 +70,8 @@ impl Runner {
     /// Begins the shutdown as SIGTERM would, and returns at once. It does nothing when the shutdown has begun.
     pub fn trigger(&self) {
         self.engine().begin(None);
+        // A worker does this too, but the caller may look at readiness before it gets there.
+        self.engine().stopping.cancel();
     }
 
     /// [`trigger`](Self::trigger), then [`wait`](Self::wait). A dispose that awaits this waits for itself.

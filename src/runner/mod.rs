@@ -21,7 +21,7 @@ mod tracker;
 
 pub use builder::Builder;
 pub use component::Component;
-pub use dispose::{Dispose, DisposeResult};
+pub use dispose::{BoxError, Dispose, DisposeResult};
 pub use error::{Disposed, Error};
 pub use handle::Runner;
 pub use phase::Phase;

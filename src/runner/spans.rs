@@ -1,5 +1,7 @@
 //! A span for the shutdown and one for each dispose, in the app's own subscriber.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tracing::dispatcher::{self, DefaultGuard};
@@ -12,6 +14,9 @@ use super::engine::Cell;
 use super::otel::Exported;
 use crate::journal::Event;
 
+/// A batch processor drops what does not fit its queue of 2,048. Further steps get no span here, and are rebuilt.
+const MAX_EXPORTED_STEPS: usize = 1000;
+
 pub(super) struct Spans {
     service: String,
     /// The subscriber that was the default where the runner started, if there was one by then.
@@ -23,11 +28,14 @@ pub(super) struct Spans {
 struct Root {
     span: Mutex<Span>,
     exported: Exported,
+    steps: AtomicUsize,
 }
 
 pub(super) struct StepSpan {
     span: Span,
     exported: Exported,
+    /// A reload's span is in a trace of its own.
+    in_shutdown: bool,
 }
 
 impl Spans {
@@ -52,15 +60,20 @@ impl Spans {
                 let span = info_span!(target: "lastgasp", parent: None, "shutdown", service = self.service);
                 let exported = Exported::of(&span);
                 exported.trace().map(Event::Trace).map(record);
-                Root { span: Mutex::new(span), exported }
+                Root { span: Mutex::new(span), exported, steps: AtomicUsize::new(0) }
             })
         });
+        if root.is_some_and(|root| {
+            root.steps.fetch_add(1, Relaxed) >= MAX_EXPORTED_STEPS && root.exported.trace().is_some()
+        }) {
+            return None;
+        }
         let parent =
             root.map_or_else(Span::none, |root| root.span.lock().unwrap_or_else(PoisonError::into_inner).clone());
         let span = info_span!(target: "lastgasp", parent: &parent, "dispose", lastgasp.component = &*cell.name, lastgasp.outcome = field::Empty);
         let exported = Exported::of(&span);
         exported.rename(&cell.name);
-        (!span.is_disabled()).then_some(StepSpan { span, exported })
+        (!span.is_disabled()).then_some(StepSpan { span, exported, in_shutdown })
     }
 
     /// Whether the shutdown is part of a trace that the app exports.
@@ -92,7 +105,7 @@ impl StepSpan {
 
     /// The exported span's id, in hexadecimal.
     pub fn id(&self) -> Option<String> {
-        self.exported.trace().map(|trace| trace.span_id)
+        self.exported.trace().filter(|_| self.in_shutdown).map(|trace| trace.span_id)
     }
 
     /// Ends the exported span now: a task that the step left behind may keep the `tracing` span open for ever.

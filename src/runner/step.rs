@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::dispose::{BoxError, describe_panic};
+use super::dispose::{BoxError, describe, describe_panic};
 use super::engine::{DisposeFuture, Parent, Progress, Recipe, bounded};
 use super::{Component, Dispose, DisposeResult, Error, Runner};
+use crate::journal::mask_own;
 
 /// A step that is being described. Its last method says what it does, and registers it.
 ///
@@ -85,7 +86,7 @@ impl<'a> Step<'a> {
 
     /// Spawns a task now. The step cancels the task's token and waits for it to return, or aborts it on a timeout.
     ///
-    /// A task that fails earlier does not begin the shutdown. Its error becomes the step's.
+    /// A task that fails earlier does not begin the shutdown. Its error is logged, and becomes the step's.
     ///
     /// ```
     /// # use lastgasp::{Phase, Runner};
@@ -111,10 +112,16 @@ impl<'a> Step<'a> {
         F: Future<Output: DisposeResult> + Send + 'static,
     {
         let stop = CancellationToken::new();
-        let task = task(stop.clone());
+        let (task, asked, name) = (task(stop.clone()), stop.clone(), self.recipe.name.clone());
         // A set aborts its task when it is dropped.
         let mut running = tokio::task::JoinSet::new();
-        running.spawn(async move { task.await.into_result() });
+        running.spawn(async move {
+            let result = task.await.into_result();
+            if let Some(error) = result.as_ref().err().filter(|_| !asked.is_cancelled()) {
+                tracing::error!(component = name, "task failed: {}", mask_own(&describe(&**error)));
+            }
+            result
+        });
         self.dispose(async move || -> Result<(), BoxError> {
             stop.cancel();
             match running.join_next().await.expect("the set has one task") {

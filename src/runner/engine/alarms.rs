@@ -6,7 +6,7 @@ use super::State;
 use super::node::{Id, Overrun, Stage};
 use super::plan::ROOT;
 use crate::journal::{Deadline, Event};
-use crate::runner::Outcome;
+use crate::runner::{Outcome, Phase};
 
 /// A poll that has lasted this long is blocked, rather than waiting for a processor.
 const BLOCKED_AFTER: Duration = Duration::from_millis(50);
@@ -47,6 +47,8 @@ impl State {
         let later = self.plan.phases.iter().skip_while(|(_, phase)| *phase != index).skip(1);
         let reserved: Duration =
             later.map(|(_, phase)| &groups[*phase]).filter(|it| !it.waiting.is_empty()).map(|it| it.reserve).sum();
+        // A trace backend that is down must not cost the app its exit status.
+        let reserved = if group.phase == Some(Phase::TRACES) { group.reserve / 2 } else { reserved };
         let reserves_begin = self.began.filter(|_| !reserved.is_zero()).map(|began| self.deadline(began) - reserved);
         if let Some(due) = group.timeout.map(|timeout| now + timeout).into_iter().chain(reserves_begin).min() {
             self.plan.groups[index].alarm = Some(due);

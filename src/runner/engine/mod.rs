@@ -141,7 +141,9 @@ impl Engine {
         future: DisposeFuture,
     ) -> Result<Arc<Cell>, Error> {
         let mut state = self.lock();
-        let step = node::Step::new(recipe, future, state.plan.place_step(parent)?, Arc::downgrade(self));
+        // On its own line, so that a refused future is dropped after the lock is released.
+        let placed = state.plan.place_step(parent)?;
+        let step = node::Step::new(recipe, future, placed, Arc::downgrade(self));
         let cell = step.cell.clone();
         state.plan.steps.insert(step);
         Ok(cell)

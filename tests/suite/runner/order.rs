@@ -126,10 +126,21 @@ async fn errors_keep_their_sources_and_lose_their_credentials() {
 
 #[tokio::test]
 async fn a_step_may_join_a_later_phase_of_a_running_shutdown_but_not_a_begun_one() {
+    struct AsksOnDrop(lastgasp::Runner);
+    impl Dispose for AsksOnDrop {
+        type Output = ();
+        async fn dispose(&self) {}
+    }
+    impl Drop for AsksOnDrop {
+        fn drop(&mut self) {
+            assert!(self.0.is_stopping());
+        }
+    }
     let (runner, log) = (embedded().start().unwrap(), Log::default());
     let (inner, late) = (runner.clone(), log.dispose("late"));
     let registers = async move || {
-        assert!(matches!(inner.step(Phase::WORKERS, "too late").dispose(async || {}), Err(Error::Disposed(_))));
+        let refused = inner.step(Phase::WORKERS, "too late").own(AsksOnDrop(inner.clone()));
+        assert!(matches!(refused, Err(Error::Disposed(_))));
         inner.step(Phase::RESOURCES, "late").dispose(late)
     };
     runner.step(Phase::WORKERS, "registers").dispose(registers).unwrap();

@@ -1,14 +1,14 @@
 //! The app's own OpenTelemetry trace.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lastgasp::journal::{Event, Flushed};
-use lastgasp::{Phase, Runner};
+use lastgasp::{Builder, Phase, Runner};
 use opentelemetry::trace::{SpanId, Status, TracerProvider};
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 use opentelemetry_sdk::trace::{SdkTracerProvider, SpanData, SpanExporter};
 use tempfile::NamedTempFile;
-use tracing::Instrument;
+use tracing::{Dispatch, Instrument};
 use tracing_subscriber::layer::SubscriberExt;
 
 use super::service::{events_in, story_of};
@@ -30,18 +30,24 @@ impl SpanExporter for Backend {
     }
 }
 
-/// Shuts down a service with a healthy, a failing and a blocked step, and gives its journal.
-async fn shut_down(backend: &Backend) -> NamedTempFile {
+/// A runner whose spans go to `backend`, and its journal.
+fn traced(builder: Builder, backend: &Backend) -> (Runner, NamedTempFile) {
+    // With one subscriber in a process, `tracing` lets whichever thread reaches a span first decide for all of them.
+    static SECOND: OnceLock<Dispatch> = OnceLock::new();
+    SECOND.get_or_init(|| Dispatch::new(tracing_subscriber::registry()));
+
     let journal = NamedTempFile::new().unwrap();
     let provider = SdkTracerProvider::builder().with_batch_exporter(backend.clone()).build();
     let subscriber =
         tracing_subscriber::registry().with(tracing_opentelemetry::layer().with_tracer(provider.tracer("app")));
-    // With one subscriber in a process, `tracing` lets whichever thread reaches a span first decide for all of them.
-    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
-    let runner: Runner =
-        tracing::subscriber::with_default(subscriber, || embedded().journal(journal.path()).start().unwrap());
+    let runner = tracing::subscriber::with_default(subscriber, || builder.journal(journal.path()).start().unwrap());
     runner.flush_traces(provider).unwrap();
+    (runner, journal)
+}
 
+/// Shuts down a service with a healthy, a failing and a blocked step, and gives its journal.
+async fn shut_down(backend: &Backend) -> NamedTempFile {
+    let (runner, journal) = traced(embedded(), backend);
     let leaves_a_task = async || {
         tracing::info!("closing");
         tokio::time::sleep(ms(1)).await;
