@@ -34,6 +34,7 @@ pub struct Builder {
     phases: Phases,
     journal: Option<PathBuf>,
     reads_environment: bool,
+    pub(crate) registry: Option<prometheus::Registry>,
     mistake: Option<Error>,
 }
 
@@ -47,6 +48,7 @@ impl Builder {
             phases: Phases::default(),
             journal: None,
             reads_environment: true,
+            registry: None,
             mistake: None,
         }
     }
@@ -161,14 +163,14 @@ impl Builder {
     pub(crate) fn start_with(
         mut self,
         at: &'static Location<'static>,
-        open: impl FnOnce(&Self) -> Option<Output>,
+        open: impl FnOnce(&Self) -> Result<Option<Output>, Error>,
     ) -> Result<Runner, Error> {
         self.mistake.take().map_or(Ok(()), Err)?;
         self.phases.share(self.timing.deadline)?;
         let start = || {
-            let recorder = Recorder::new(open(&self), self.identity(), &self.timing);
-            Engine::start(self.timing, &self.phases, recorder).map(Runner::new)
+            let recorder = Recorder::new(open(&self)?, self.identity(), &self.timing);
+            Ok(Runner::new(Engine::start(self.timing, &self.phases, recorder)?))
         };
-        if self.timing.owns_process { process::claim(at, &self.phases, start) } else { Ok(start()?) }
+        if self.timing.owns_process { process::claim(at, &self.phases, start) } else { start() }
     }
 }

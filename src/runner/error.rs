@@ -46,6 +46,9 @@ pub enum Error {
     /// The phase, scope or component has begun to stop.
     #[error(transparent)]
     Disposed(#[from] Disposed),
+    /// The registry already has a runner's metrics.
+    #[error("cannot register the shutdown's metrics: {0}")]
+    Metrics(#[from] prometheus::Error),
     /// The system refused a thread or a signal handler.
     #[error("cannot start the shutdown runner: {0}")]
     Io(#[from] std::io::Error),

@@ -26,7 +26,7 @@ pub use error::{Disposed, Error};
 pub use handle::Runner;
 pub use phase::Phase;
 pub(crate) use process::say;
-pub(crate) use recorder::Output;
+pub(crate) use recorder::{Courier, Output};
 pub use scope::Scope;
 pub use serve::{App, Draining, Readiness};
 pub use step::Step;

@@ -30,7 +30,7 @@ static OWNER: OnceLock<(Runner, u32)> = OnceLock::new();
 pub(super) fn claim(
     at: &'static Location<'static>,
     phases: &Phases,
-    start: impl FnOnce() -> io::Result<Runner>,
+    start: impl FnOnce() -> Result<Runner, Error>,
 ) -> Result<Runner, Error> {
     static CLAIMS: Mutex<Vec<&Location>> = Mutex::new(Vec::new());
     let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);

@@ -2,6 +2,8 @@
 
 use std::panic::Location;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Release;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Outcome;
@@ -26,6 +28,8 @@ pub(crate) trait Courier: Send + Sync {
 pub(crate) struct Output {
     pub writer: Writer,
     pub courier: Option<Arc<dyn Courier>>,
+    /// Set when the last step has ended, which no line says: `exit` comes only with the end of the process.
+    pub steps_ended: Arc<AtomicBool>,
 }
 
 pub(super) struct Identity {
@@ -38,6 +42,7 @@ pub(super) struct Identity {
 pub(super) struct Recorder {
     writer: Option<Writer>,
     pub courier: Option<Arc<dyn Courier>>,
+    steps_ended: Arc<AtomicBool>,
     pub identity: Identity,
     batch: Batch,
     pid: u32,
@@ -47,9 +52,10 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(output: Option<Output>, identity: Identity, timing: &Timing) -> Self {
-        let (writer, courier) = output.map_or((None, None), |output| (Some(output.writer), output.courier));
+        let (writer, courier, steps_ended) =
+            output.map(|output| (Some(output.writer), output.courier, output.steps_ended)).unwrap_or_default();
         let pid = std::process::id();
-        let mut recorder = Self { writer, courier, identity, batch: Batch::new(pid), pid, began: None };
+        let mut recorder = Self { writer, courier, steps_ended, identity, batch: Batch::new(pid), pid, began: None };
         let Identity { service, version, supervised } = &recorder.identity;
         if !supervised {
             recorder.write(Event::Launch(Launch { version: version.clone(), ..Launch::of(service) }));
@@ -108,6 +114,11 @@ impl Recorder {
         if self.batch.bytes().len() >= BATCH_BYTES {
             self.flush();
         }
+    }
+
+    pub fn end_of_steps(&mut self) {
+        self.flush();
+        self.steps_ended.store(true, Release);
     }
 
     /// Writes the last line.

@@ -5,13 +5,16 @@ use std::time::{Duration, Instant};
 use super::State;
 use super::node::{Id, Overrun, Stage};
 use super::plan::ROOT;
-use crate::journal::{Deadline, Event};
+use crate::journal::{Deadline, Event, Holder, HolderKind, Holding};
 use crate::runner::{Outcome, Phase};
 
 /// A poll that has lasted this long is blocked, rather than waiting for a processor.
 const BLOCKED_AFTER: Duration = Duration::from_millis(50);
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
+
+/// What keeps a process alive once every step has ended. A tokio runtime waits for its threads when it is dropped.
+const AFTER_THE_STEPS: &str = "main, or a spawn_blocking or blocked task that its runtime waits for";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alarm {
@@ -133,7 +136,10 @@ impl State {
         running.retain(|id| self.plan.steps[id.index].started.is_some());
         let names: Vec<&str> = running.iter().take(10).map(|id| &*self.plan.steps[id.index].cell.name).collect();
         let blame = if self.finished {
-            format!("{why} after the last step: main has not returned, or its runtime waits for a spawn_blocking task")
+            let holder =
+                Holder { name: AFTER_THE_STEPS.to_owned(), kind: HolderKind::Thread, count: 1, ..Holder::default() };
+            self.recorder.write(Event::Holding(Holding { holders: vec![holder] }));
+            format!("{why} after the last step, and the process is held by {AFTER_THE_STEPS}")
         } else {
             format!("{why} with {} still running: {}", running.len(), names.join(", "))
         };

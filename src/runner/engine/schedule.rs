@@ -181,7 +181,7 @@ impl State {
         if std::mem::replace(&mut self.finished, true) {
             return;
         }
-        self.recorder.flush();
+        self.recorder.end_of_steps();
         let root = &mut self.plan.groups[ROOT];
         let summary = Summary {
             steps: Arc::new(std::mem::take(&mut root.ended)),

@@ -114,10 +114,6 @@ impl Engine {
             Job::CloseAbandonedSpans => self.close_abandoned_spans(),
             Job::Finish(finish) => {
                 self.spans.close_root();
-                if !self.lock().timing.owns_process {
-                    let courier = self.lock().recorder.courier.clone();
-                    self.ship(courier, crate::runner::process::SHIPPING_TIME);
-                }
                 let _ = finish.0.set(finish.1);
             }
             Job::Poll(_) => unreachable!("a poll is no chore"),

@@ -1,10 +1,12 @@
 //! The Rust runner.
 
+mod examples;
 mod order;
 mod process;
 mod scopes;
 mod serve;
 mod service;
+mod standalone;
 mod time;
 #[cfg(feature = "otel")]
 mod traces;

@@ -24,9 +24,9 @@ pub fn events_in(journal: &Path) -> Vec<Event> {
     Journal::parse(&std::fs::read(journal).unwrap_or_default()).entries.into_iter().map(|entry| entry.event).collect()
 }
 
-/// The shutdown's events, each in a word or two.
-pub fn story_of(journal: &Path) -> Vec<String> {
-    let tell = |event| match event {
+/// One of a shutdown's events in a word or two.
+pub fn tell(event: Event) -> Option<String> {
+    match event {
         Event::Begin(begin) => Some(begin.signal.map_or("begin".to_owned(), |signal| format!("begin {signal}"))),
         Event::Start(start) => Some(format!("start {}", start.component)),
         Event::End(end) => Some(format!("{:?} {}", end.outcome, end.component)),
@@ -34,7 +34,10 @@ pub fn story_of(journal: &Path) -> Vec<String> {
         Event::Deadline(_) => Some("deadline".to_owned()),
         Event::Exit(exit) => Some(format!("exit {}", exit.code.unwrap())),
         _ => None,
-    };
+    }
+}
+
+pub fn story_of(journal: &Path) -> Vec<String> {
     events_in(journal).into_iter().filter_map(tell).collect()
 }
 

@@ -1,7 +1,11 @@
 //! A service with one bad step, for tests that need a real process.
 //!
-//! `runner-subject RUNTIME FAULT DEADLINE_MS [soft] [many] [strict]`. With `soft` the culprit has a timeout, with `many`
-//! a thousand healthy steps come before it, and with `strict` any failure gives status 9.
+//! `runner-subject RUNTIME FAULT DEADLINE_MS [OPTION]...`
+//!
+//! - `soft`: the culprit has a timeout.
+//! - `many`: a thousand healthy steps come before it.
+//! - `strict`: any failure gives status 9.
+//! - `metrics`: the app's registry is printed at the end.
 
 mod faults;
 mod heap;
@@ -20,7 +24,9 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).init();
 
     let deadline = Duration::from_millis(deadline.parse().unwrap());
-    let runner = Runner::builder().deadline(deadline).in_order(Phase::RESOURCES).start()?;
+    let (builder, registry) =
+        (Runner::builder().deadline(deadline).in_order(Phase::RESOURCES), prometheus::Registry::new());
+    let runner = if has("metrics") { builder.metrics(&registry) } else { builder }.start()?;
     faults::runtime(flavor).block_on(async {
         for _ in 0..if has("many") { 1000 } else { 0 } {
             runner.step(Phase::RESOURCES, "healthy").dispose(async || {})?;
@@ -48,6 +54,7 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
             _ => {}
         }
         let summary = runner.wait().await;
+        print!("{}", prometheus::TextEncoder::new().encode_to_string(&registry.gather()).unwrap());
         Ok(if summary.is_clean() || !has("strict") { summary.exit_code() } else { ExitCode::from(9) })
     })
 }
