@@ -24,13 +24,22 @@ const PEERS: [&str; 2] = ["tokio-graceful-shutdown", "TaskTracker"];
 pub fn lateness() {
     for runtime in RUNTIMES {
         for fault in faults::BLOCKING {
-            let ours = median((0..5).map(|_| measure("ours", runtime, fault).unwrap_or(f64::INFINITY)).collect());
+            let ours = median_lateness("ours", runtime, fault);
             let theirs = PEERS
                 .map(|peer| measure(peer, runtime, fault).map_or("hangs".to_owned(), |late| format!("{late:.2} ms")));
             let (peers, theirs, goal) = (PEERS.join(", "), theirs.join(", "), verdict("10 ms", ours <= 10.0));
             println!("| Past the deadline: {fault}, {runtime} | {ours:.2} ms | {peers} | {theirs} | | {goal} |");
         }
     }
+    let ours = median_lateness("crowded", RUNTIMES[0], "blocks");
+    println!(
+        "| Past the deadline: blocks, with 10000 steps to skip | {ours:.2} ms | | | | {} |",
+        verdict("10 ms", ours <= 10.0)
+    );
+}
+
+fn median_lateness(side: &str, runtime: &str, fault: &str) -> f64 {
+    median((0..5).map(|_| measure(side, runtime, fault).unwrap_or(f64::INFINITY)).collect())
 }
 
 /// Milliseconds late, or None for a process that hangs.
@@ -58,9 +67,12 @@ pub fn hang(side: &str, runtime: &str, fault: &str) {
     let fault: &str = fault.to_owned().leak();
     faults::runtime(runtime).block_on(async {
         match side {
-            "ours" => {
-                let runner = Runner::builder().deadline(DEADLINE).start().unwrap();
+            "ours" | "crowded" => {
+                let runner = Runner::builder().deadline(DEADLINE).in_order(Phase::WORKERS).start().unwrap();
                 runner.step(Phase::WORKERS, "culprit").dispose(move || faults::commit(fault)).unwrap();
+                for _ in 0..if side == "crowded" { 10_000 } else { 0 } {
+                    runner.step(Phase::WORKERS, "behind").dispose(async || {}).unwrap();
+                }
                 println!("ready");
                 runner.wait().await;
             }

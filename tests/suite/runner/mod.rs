@@ -8,7 +8,6 @@ mod serve;
 mod service;
 mod standalone;
 mod time;
-#[cfg(feature = "otel")]
 mod traces;
 mod tracker;
 

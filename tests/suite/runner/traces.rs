@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lastgasp::journal::{Event, Flushed};
+use lastgasp::journal::{Event, Flushed, Journal};
 use lastgasp::{Builder, Phase, Runner};
 use opentelemetry::trace::{SpanId, Status, TracerProvider};
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
@@ -93,6 +93,7 @@ async fn the_apps_backend_gets_one_trace_with_each_dispose_once_and_the_apps_spa
     }
     assert_eq!(ids_seen, 4);
     assert_eq!(events[events.len() - 2], Event::Flushed(Flushed { root: true }));
+    assert_eq!(rebuilt(&journal), ["verdict"]);
 }
 
 #[tokio::test]
@@ -100,4 +101,35 @@ async fn a_flush_that_fails_is_not_recorded_as_one_and_is_no_fault_of_the_servic
     let journal = shut_down(&Backend { is_down: true, ..Backend::default() }).await;
     assert!(!events_in(journal.path()).iter().any(|event| matches!(event, Event::Flushed(_))));
     assert_eq!(story_of(journal.path())[5..], ["start cache", "Ok cache", "exit 0"]);
+    assert_eq!(rebuilt(&journal), ["shutdown", "fails", "blocks", "cache"]);
+}
+
+#[tokio::test]
+async fn with_more_steps_than_the_apps_queue_holds_each_span_still_comes_from_exactly_one_side() {
+    let backend = Backend::default();
+    let (runner, journal) = traced(embedded(), &backend);
+    let mut expected: Vec<String> = (0..3000).map(|index| index.to_string()).collect();
+    for name in &expected {
+        runner.step(Phase::WORKERS, name).dispose(async || {}).unwrap();
+    }
+    // The exporter is stalled for as long as the steps run.
+    let (stall, (stalled, is_stalled)) = (backend.spans.clone(), std::sync::mpsc::channel());
+    let (resume, may_resume) = std::sync::mpsc::channel();
+    std::thread::spawn(move || stall.lock().map(|_held| (stalled.send(()), may_resume.recv())).is_ok());
+    is_stalled.recv().unwrap();
+    runner.step(Phase::TELEMETRY, "resume").dispose(async move || resume.send(())).unwrap();
+    runner.shutdown().await;
+
+    let mut names = rebuilt(&journal);
+    names.extend(backend.spans.lock().unwrap().iter().map(|span| span.name.to_string()));
+    expected.extend(["resume", "shutdown", "verdict"].map(str::to_owned));
+    names.sort_unstable();
+    expected.sort_unstable();
+    assert!(names == expected, "{} spans for {}", names.len(), expected.len());
+}
+
+/// The names of the spans that a hub would add.
+fn rebuilt(journal: &NamedTempFile) -> Vec<String> {
+    let trace = lastgasp::export::trace::Trace::of("id", &Journal::read(journal.path()).unwrap()).unwrap();
+    trace.spans.into_iter().map(|span| span.name.into_owned()).collect()
 }
