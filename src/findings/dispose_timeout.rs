@@ -24,6 +24,10 @@ fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
             (Some(deadline), _) => {
                 format!("{name} was still running at the {} deadline, after {took}.", span(deadline))
             }
+            // A runner's phase can run out of time before the step does.
+            (None, Some(timeout)) if step.duration < 0.95 * timeout => {
+                format!("{name} was cut off after {took}, within its {} timeout.", span(timeout))
+            }
             (None, Some(timeout)) => format!("{name} passed its {} timeout and ran for {took}.", span(timeout)),
             (None, None) => format!("{name} timed out after {took}."),
         };
@@ -59,6 +63,12 @@ mod tests {
     fn a_step_is_named_whether_its_producer_noticed_or_not() {
         assert_eq!(found(&[BEGIN, START, r#"1 end "id":1,"outcome":"timeout""#, EXIT]), ["dispose-timeout:db"]);
         assert_eq!(found(&[BEGIN, START, r#"2 end "id":1,"outcome":"ok""#, EXIT]), ["dispose-timeout:db"]);
+    }
+
+    #[test]
+    fn a_step_that_was_cut_early_is_not_said_to_have_passed_its_timeout() {
+        let findings = findings(&[BEGIN, START, r#"0.5 end "id":1,"outcome":"timeout""#, EXIT]);
+        assert!(findings[0].message.starts_with("db was cut off after 500 ms, within its"), "{findings:?}");
     }
 
     #[test]
