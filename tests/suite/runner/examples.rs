@@ -5,8 +5,6 @@ use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use deadpool_postgres::tokio_postgres::{NoTls, connect};
-use lastgasp::export::Report;
-use lastgasp::journal::Journal;
 use nix::sys::signal::Signal;
 
 use super::service::Service;
@@ -16,10 +14,6 @@ fn cascade(fault: Option<&str>) -> (Service, String) {
     let service = Service::start(command(example("cascade")).args(fault).env("PORT", "0"));
     let address = service.process.wait_for("listening on");
     (service, address)
-}
-
-fn report(service: &Service) -> Report {
-    Report::of(&Journal::read(&service.journal()).unwrap()).unwrap()
 }
 
 #[test]
@@ -40,7 +34,7 @@ fn the_cascade_stops_in_layers_with_a_request_a_subscriber_and_a_task_in_flight(
     assert!(ended.stdout.contains("database closed after flushing 1 rows"), "{ended:?}");
     assert!(std::io::read_to_string(subscriber).unwrap().ends_with("data: goodbye\n\n\r\n0\r\n\r\n"));
 
-    let report = report(&service);
+    let report = service.report();
     assert_eq!((report.outcome.as_str(), &report.findings[..]), ("clean", &[][..]));
     let mut layers: Vec<&str> = report.steps.iter().map(|step| step.component.split('/').next().unwrap()).collect();
     layers.dedup();
@@ -61,7 +55,7 @@ fn each_fault_of_the_cascade_is_named_and_the_database_still_closes_once() {
     for ((fault, code, words), mut service) in cases.into_iter().zip(services) {
         let ended = service.process.wait();
         assert_eq!((ended.status, ended.stdout.matches("database closed").count()), (0, 1), "{fault}");
-        let report = report(&service);
+        let report = service.report();
         let [finding] = &report.findings[..] else { panic!("{fault}: {report:#?}") };
         assert!(finding.code == code && finding.message.contains(words), "{fault}: {finding:?}");
         assert_eq!(finding.message.matches("examples/cascade.rs:").count(), 1 + usize::from(fault == "second-owner"));

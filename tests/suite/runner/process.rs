@@ -31,6 +31,7 @@ fn the_deadline_ends_the_process_and_names_the_culprit_whatever_it_does() {
             ["begin SIGTERM", "start culprit", "skip database", "deadline", "exit 1"],
             "{case}"
         );
+        assert_eq!(service.findings(), ["dispose-timeout:culprit"], "{case}");
     }
 }
 
@@ -53,6 +54,10 @@ fn the_deadline_also_ends_a_runtime_that_is_blocked_or_hangs_on_drop() {
         assert_eq!(service.story()[3..], ["start database", "Ok database", "deadline", "exit 1"], "{case}");
         let expected = if case.ends_with("leaves-spawn-blocking") { Ending::Ok } else { Ending::Timeout };
         assert_eq!(service.end_of("culprit").outcome, expected, "{case}");
+        let mut findings = service.report().findings;
+        let held = findings.extract_if(.., |finding| finding.code == "exit-blocked").next();
+        eprintln!("{held:?} {findings:?}");
+        assert!(held.is_some_and(|held| held.message.contains("spawn_blocking")), "{case}: {findings:?}");
     }
 }
 
@@ -88,6 +93,7 @@ fn a_dispose_that_ends_the_process_is_left_open_in_the_journal() {
     let mut exits = Service::subject(&["multi-thread", "exits", "60000", "many"]);
     assert_eq!(exits.process.terminate().status, 3);
     assert_eq!(exits.story()[2001..], ["start culprit", "skip database", "exit 3"]);
+    assert_eq!(exits.findings()[0], "dispose-unfinished:culprit");
 
     let mut aborts = Service::subject(&["multi-thread", "aborts", "60000"]);
     assert_eq!(aborts.process.terminate().status, 134);

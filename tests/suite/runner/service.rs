@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lastgasp::export::Report;
 use lastgasp::journal::{End, Event, Journal};
 use tempfile::TempDir;
 
@@ -66,6 +67,18 @@ impl Service {
 
     pub fn story(&self) -> Vec<String> {
         story_of(&self.journal())
+    }
+
+    pub fn report(&self) -> Report {
+        Report::of(&Journal::read(&self.journal()).unwrap()).unwrap()
+    }
+
+    /// Each finding as `code` or `code:component`.
+    pub fn findings(&self) -> Vec<String> {
+        let name = |finding: lastgasp::findings::Finding| {
+            finding.component.map_or(finding.code.to_owned(), |component| format!("{}:{component}", finding.code))
+        };
+        self.report().findings.into_iter().map(name).collect()
     }
 
     pub fn wait_for(&self, line: &str) {
