@@ -13,6 +13,9 @@ const FIX: &str = "Close or stop it in the shutdown. If it needs no clean-up, le
 const FIX_SWALLOWED: &str = "A handler replaces the signal's default action, so it has to stop the app itself: close \
                              the server, finish the clean-up, then exit.";
 
+const FIX_RUNTIME: &str = "Return from main once the runner has finished, and stop each blocking task in a step: a \
+                           tokio runtime that is dropped waits for them. Or end with Runtime::shutdown_background.";
+
 /// A process that is killed sooner was not waited for.
 const WAITED_SECONDS: f64 = 1.0;
 
@@ -24,6 +27,11 @@ fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
         || !slow_handlers(timeline).is_empty();
     if !waited || explained || timeline.incomplete {
         return Vec::new();
+    }
+    if let Some(holding) = timeline.inside.after_runner {
+        let (holders, after) = (holders_in_words(holding.holders.iter()), span(timeline.duration));
+        let message = format!("Every step had ended, but after {after} the process was still held by {holders}.");
+        return vec![Fault::new(message, FIX_RUNTIME)];
     }
     let held = timeline.inside.apps().filter(|app| app.leaving.is_none() && !app.holders().is_empty());
     // A parent that waits for its children is held by whatever holds them.

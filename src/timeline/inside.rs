@@ -10,6 +10,8 @@ use crate::journal::{Close, Entry, Event, Heard, Holder, Holding, Key, Kill, Lea
 pub struct Inside<'a> {
     /// The Node processes by id, without those that had ended before the shutdown began.
     pub processes: BTreeMap<u32, Probed<'a>>,
+    /// What held a process without a probe, as its runner said at the deadline.
+    pub after_runner: Option<&'a Holding>,
 }
 
 /// One Node process.
@@ -81,6 +83,7 @@ impl<'a> Inside<'a> {
             match &entry.event {
                 Event::Probe(probe) => _ = inside.processes.insert(pid, Probed::new(pid, probe)),
                 Event::Leaving(_) if line < begin_index => _ = inside.processes.remove(&pid),
+                Event::Holding(holding) if !inside.processes.contains_key(&pid) => inside.after_runner = Some(holding),
                 Event::Kill(kill) => {
                     if let Some(target) = inside.processes.get_mut(&kill.target) {
                         target.kills.push(moment.of(kill));
