@@ -139,7 +139,9 @@ fn ending(cell: &Cell, ended: &Ended) -> Event {
     let (outcome, error) = match &ended.outcome {
         Outcome::Ok => (Ending::Ok, None),
         Outcome::Failed(error) => (Ending::Error, Some(error.clone())),
-        Outcome::TimedOut(why) | Outcome::Abandoned(why) => (Ending::Timeout, Some(why.clone())),
+        Outcome::TimedOut(why) | Outcome::Abandoned(why) => {
+            (Ending::Timeout, (!ended.used_own_time).then(|| why.clone()))
+        }
         Outcome::Skipped(why) => return Event::Skip(Skip { component, note: Some(why.clone()) }),
     };
     Event::End(End {

@@ -45,6 +45,8 @@ pub struct Ended {
     pub outcome: Outcome,
     pub duration: Duration,
     pub note: Option<Box<str>>,
+    /// It ran for as long as its own timeout, so a timeout needs no explanation.
+    pub used_own_time: bool,
 }
 
 impl Wake for Cell {
@@ -146,7 +148,8 @@ impl Step {
 
     pub fn ended(&self, outcome: Outcome, now: Instant) -> Ended {
         let note = self.overrun.as_ref().map_or_else(|| self.note(now), |overrun| overrun.note.clone());
-        Ended { outcome, duration: self.age(now), note }
+        let duration = self.age(now);
+        Ended { outcome, duration, note, used_own_time: self.timeout.is_some_and(|timeout| duration >= timeout) }
     }
 
     pub fn note(&self, now: Instant) -> Option<Box<str>> {

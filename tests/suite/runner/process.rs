@@ -54,9 +54,8 @@ fn the_deadline_also_ends_a_runtime_that_is_blocked_or_hangs_on_drop() {
         assert_eq!(service.story()[3..], ["start database", "Ok database", "deadline", "exit 1"], "{case}");
         let expected = if case.ends_with("leaves-spawn-blocking") { Ending::Ok } else { Ending::Timeout };
         assert_eq!(service.end_of("culprit").outcome, expected, "{case}");
-        let mut findings = service.report().findings;
-        let held = findings.extract_if(.., |finding| finding.code == "exit-blocked").next();
-        eprintln!("{held:?} {findings:?}");
+        let findings = service.report().findings;
+        let held = findings.iter().find(|finding| finding.code == "exit-blocked");
         assert!(held.is_some_and(|held| held.message.contains("spawn_blocking")), "{case}: {findings:?}");
     }
 }
