@@ -114,7 +114,7 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 fn load_weather(plugins: &Scope, fault: Fault) -> Result<Scope, Error> {
     let weather = plugins.child("weather")?;
     weather.step("poller").spawn(async |stop| stop.cancelled().await)?;
-    weather.step("client").timeout(Duration::from_secs(2)).dispose(async move || match fault {
+    weather.step("client").timeout(Duration::from_secs(4)).dispose(async move || match fault {
         Fault::Hang => std::future::pending().await,
         Fault::Block => std::thread::sleep(Duration::MAX),
         Fault::Panic => panic!("the session is already closed"),

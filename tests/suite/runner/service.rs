@@ -47,6 +47,8 @@ impl Service {
         let directory = TempDir::new().unwrap();
         // A core dump would land in the working directory.
         command.current_dir(&directory).env("LASTGASP_JOURNAL", "journal.jsonl");
+        // On a busy machine, printing a backtrace makes a step that panics a slow one too.
+        command.env("RUST_BACKTRACE", "0");
         Self { process: Running::start(command), directory }
     }
 

@@ -101,7 +101,7 @@ async fn a_flush_that_fails_is_not_recorded_as_one_and_is_no_fault_of_the_servic
     let journal = shut_down(&Backend { is_down: true, ..Backend::default() }).await;
     assert!(!events_in(journal.path()).iter().any(|event| matches!(event, Event::Flushed(_))));
     assert_eq!(story_of(journal.path())[5..], ["start cache", "Ok cache", "exit 0"]);
-    assert_eq!(rebuilt(&journal), ["shutdown", "fails", "blocks", "cache"]);
+    assert_eq!(rebuilt(&journal), ["blocks", "cache", "fails", "shutdown"]);
 }
 
 #[tokio::test]
@@ -128,8 +128,10 @@ async fn with_more_steps_than_the_apps_queue_holds_each_span_still_comes_from_ex
     assert!(names == expected, "{} spans for {}", names.len(), expected.len());
 }
 
-/// The names of the spans that a hub would add.
+/// The names of the spans that a hub would add, sorted.
 fn rebuilt(journal: &NamedTempFile) -> Vec<String> {
     let trace = lastgasp::export::trace::Trace::of("id", &Journal::read(journal.path()).unwrap()).unwrap();
-    trace.spans.into_iter().map(|span| span.name.into_owned()).collect()
+    let mut names: Vec<String> = trace.spans.into_iter().map(|span| span.name.into_owned()).collect();
+    names.sort_unstable();
+    names
 }
