@@ -1,1 +1,13 @@
-//! The Node probe and `check`, on real programs.
+//! The Node probe, the findings and `lastgasp check`, on real programs.
+
+mod cases;
+mod check;
+mod correct;
+mod faulty;
+mod incident;
+mod outside;
+mod rehearsal;
+mod standalone;
+mod stores;
+mod supervised;
+mod unchanged;

@@ -1,0 +1,158 @@
+//! Runs a program under `lastgasp check`, and asks about its report.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Running, codes, command, free_port, lastgasp, repo};
+
+/// A request that is still running when the signal comes.
+pub const SLOW: &str = "GET /slow?ms=1500";
+
+/// Node 20, 22 and 24.
+pub fn nodes() -> [String; 3] {
+    let installed = |name: &str| repo(&format!(".tools/{name}/bin/node")).display().to_string();
+    ["node".to_owned(), installed("node22"), installed("node24")]
+}
+
+pub fn programs() -> PathBuf {
+    repo("tests/cases/programs")
+}
+
+pub struct Rehearsal {
+    pub command: Command,
+    pub port: u16,
+    program: Vec<String>,
+}
+
+impl Rehearsal {
+    /// `program` is split at spaces, and run in tests/cases/programs with a free `PORT`.
+    pub fn of(program: &str) -> Self {
+        Self::without_ready(program).ready("/health")
+    }
+
+    pub fn without_ready(program: &str) -> Self {
+        let (mut command, port) = (lastgasp(&["check", "--format", "json"]), free_port());
+        command.current_dir(programs()).env("PORT", port.to_string());
+        Self { command, port, program: program.split(' ').map(str::to_owned).collect() }
+    }
+
+    pub fn ready(self, path: &str) -> Self {
+        let url = format!("http://127.0.0.1:{}{path}", self.port);
+        self.flags(&["--ready", &url])
+    }
+
+    pub fn flags(mut self, flags: &[&str]) -> Self {
+        self.command.args(flags);
+        self
+    }
+
+    /// `request` reads `METHOD /path`.
+    pub fn request(self, request: &str) -> Self {
+        let request = request.replacen(" /", &format!(" http://127.0.0.1:{}/", self.port), 1);
+        self.flags(&["--request", &request])
+    }
+
+    /// For a program that never ends by itself.
+    pub fn hanging(self) -> Self {
+        self.flags(&["--deadline", "3s"])
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn in_directory(mut self, directory: &str) -> Self {
+        self.command.current_dir(repo(directory));
+        self
+    }
+
+    pub fn start(mut self) -> Running {
+        Running::start(self.command.arg("--").args(&self.program))
+    }
+
+    #[track_caller]
+    pub fn run(self) -> Verdict {
+        let program = self.program.join(" ");
+        let ended = self.start().wait();
+        Verdict { report: ended.json(), context: format!("{program}\n{}", ended.stderr) }
+    }
+}
+
+pub struct Verdict {
+    pub report: Value,
+    context: String,
+}
+
+impl Verdict {
+    pub fn of(report: Value) -> Self {
+        Self { report, context: String::new() }
+    }
+
+    /// The codes in the report's order, each once.
+    pub fn codes(&self) -> Vec<&str> {
+        let mut codes = codes(&self.report);
+        codes.dedup();
+        codes
+    }
+
+    #[track_caller]
+    pub fn finds(&self, expected: &[&str]) -> &Self {
+        assert_eq!(self.codes(), expected, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn is_clean(&self) -> &Self {
+        assert_eq!(self.report["outcome"], "clean", "{self}");
+        self.finds(&[])
+    }
+
+    /// Clean, and not for lack of a request in flight.
+    #[track_caller]
+    pub fn drained_cleanly(&self) -> &Self {
+        assert!(!self.report["not_exercised"].to_string().contains("requests"), "{self}");
+        self.is_clean()
+    }
+
+    #[track_caller]
+    pub fn mentions(&self, texts: &[&str]) -> &Self {
+        let findings = self.report["findings"].to_string();
+        for text in texts {
+            assert!(findings.contains(text), "no finding mentions {text:?} in {self}");
+        }
+        self
+    }
+
+    /// Each step as `component` or `component.hook`.
+    pub fn steps(&self) -> Vec<String> {
+        let label = |step: &Value| {
+            [&step["component"], &step["hook"]].iter().filter_map(|part| part.as_str()).collect::<Vec<_>>().join(".")
+        };
+        self.report["steps"].as_array().unwrap().iter().map(label).collect()
+    }
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:#}\n{}", self.report, self.context)
+    }
+}
+
+/// Debian's Redis.
+pub struct Redis {
+    pub url: String,
+    _process: Running,
+}
+
+impl Redis {
+    pub fn start() -> Self {
+        let port = free_port().to_string();
+        let process =
+            Running::start(command("redis-server").args(["--bind", "127.0.0.1", "--port", &port, "--save", ""]));
+        process.wait_for("Ready to accept connections");
+        Self { url: format!("redis://127.0.0.1:{port}"), _process: process }
+    }
+}

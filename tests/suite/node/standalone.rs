@@ -1,0 +1,113 @@
+//! The probe with no supervisor, as beside a sidecar.
+
+use std::process::Command;
+
+use lastgasp::journal::{Journal, MAX_JOURNAL_BYTES, mask};
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use super::rehearsal::Verdict;
+use super::unchanged::Preload;
+use crate::support::{Running, eventually, free_port, get, repo, report_of};
+
+/// Starts a server, and gives its URL once it answers.
+pub fn serving(command: &mut Command) -> (Running, String) {
+    let port = free_port();
+    let (app, url) = (Running::start(command.env("PORT", port.to_string())), format!("http://127.0.0.1:{port}"));
+    eventually("the app", || get(&format!("{url}/health")));
+    (app, url)
+}
+
+fn evaluate(preload: &Preload, script: &str) {
+    let script = format!("const {{ step }} = globalThis[Symbol.for('lastgasp')]; {script}");
+    let ended = Running::start(preload.command("node -e").arg(script).env("API_TOKEN", "swordfish")).wait();
+    assert_eq!(ended.status, 0, "{ended:#?}");
+}
+
+#[test]
+fn the_root_process_frames_one_journal_that_its_workers_join() {
+    let preload = Preload::new();
+    let directory = tempfile::tempdir().unwrap();
+    let mut command = preload.command("node cluster.js message");
+    let (mut app, _) = serving(command.env("LASTGASP_JOURNAL", directory.path()));
+    let journal = || std::fs::read_dir(directory.path()).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>();
+    eventually("both workers", || {
+        (std::fs::read_to_string(&journal()[0]).unwrap().matches("serving").count() >= 3).then_some(())
+    });
+    assert_eq!(app.terminate().status, 0);
+
+    assert_eq!(journal().len(), 1);
+    let verdict = Verdict::of(report_of(&journal()[0]));
+    assert_eq!(verdict.is_clean().steps().iter().filter(|step| *step == "cache").count(), 2, "{verdict}");
+    assert_eq!((&verdict.report["service"], &verdict.report["exit_code"]), (&json!("lastgasp-cases"), &json!(0)));
+}
+
+#[test]
+fn a_re_raise_closes_the_journal_first() {
+    let preload = Preload::new();
+    let (mut app, _) = serving(preload.command("node plain.js re-raise").env("OTEL_SERVICE_NAME", "shop"));
+    assert_eq!(app.terminate().status, 143);
+    let verdict = Verdict::of(report_of(&preload.journal()));
+    assert_eq!((&verdict.is_clean().report["service"], &verdict.report["exit_code"]), (&json!("shop"), &json!(143)));
+}
+
+#[test]
+fn a_shutdown_that_hangs_keeps_reporting() {
+    let preload = Preload::new();
+    let (app, _) = serving(&mut preload.command("node plain.js forgotten-interval"));
+    app.signal(Signal::SIGTERM);
+    eventually("two signs of life", || (preload.events("alive").len() >= 2).then_some(()));
+    assert_eq!(preload.events("holding").len(), 1, "what holds the process is written only when it changes");
+}
+
+#[test]
+fn a_reload_is_no_part_of_the_shutdown() {
+    let preload = Preload::new();
+    let (mut app, _) = serving(preload.command("node cascade.js").current_dir(repo("examples/node")));
+    app.signal(Signal::SIGHUP);
+    app.wait_for("scheduler reloaded");
+    app.terminate();
+    assert_eq!(preload.events("start").iter().filter(|start| start["component"] == "scheduler").count(), 2);
+    Verdict::of(report_of(&preload.journal())).is_clean();
+}
+
+#[test]
+fn errors_are_masked_as_the_rust_side_masks_them() {
+    let texts =
+        ["no postgres://app:p@ss@db/x", "GET https://example.com/v1?sig=abc", "Authorization: Bearer abcdef123456"];
+    let preload = Preload::new();
+    let rejects = "(error) => step('db', {}, async () => { throw error; }).catch(() => {})";
+    let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' })";
+    evaluate(&preload, &format!("[...{}.map((text) => new Error(text)), {others}].forEach({rejects})", json!(texts)));
+    let errors: Vec<_> = preload.events("end").iter().map(|end| end["error"].as_str().unwrap().to_owned()).collect();
+    assert_eq!(errors[..3], texts.map(mask));
+    assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain"]);
+}
+
+#[test]
+fn a_full_journal_keeps_room_for_the_shutdown_and_counts_its_losses() {
+    let preload = Preload::new();
+    let flood =
+        "const flood = () => { for (let n = 0; n < 3000; n++) step('x'.repeat(9999) + '\\ud800', {}, () => {}); };";
+    let stop =
+        "const timer = setTimeout(() => {}, 60000); process.on('SIGTERM', () => { flood(); clearTimeout(timer); });";
+    evaluate(&preload, &format!("{flood} flood(); {stop} process.kill(process.pid);"));
+    assert!(std::fs::metadata(preload.journal()).unwrap().len() <= MAX_JOURNAL_BYTES as u64);
+    assert_eq!(Journal::read(&preload.journal()).unwrap().unreadable_lines, 0);
+    let dropped: u64 = preload.events("dropped").iter().map(|dropped| dropped["count"].as_u64().unwrap()).sum();
+    assert!(dropped as usize + preload.events("start").len() + preload.events("end").len() >= 12_000);
+    assert_eq!((preload.events("heard").len(), preload.events("exit").len()), (1, 1));
+}
+
+#[test]
+fn an_unknown_version_of_a_library_is_not_observed() {
+    let preload = Preload::new();
+    let package = preload.directory.path().join("node_modules/pg-pool");
+    std::fs::create_dir_all(&package).unwrap();
+    std::fs::write(package.join("package.json"), r#"{"version":"99.0.0"}"#).unwrap();
+    std::fs::write(package.join("index.js"), "module.exports = class { end() {} };").unwrap();
+    let stop = "const timer = setTimeout(() => {}, 60000); process.on('SIGTERM', () => clearTimeout(timer, new Pool().end()));";
+    evaluate(&preload, &format!("const Pool = require({}); {stop} process.kill(process.pid);", json!(package)));
+    let verdict = Verdict::of(report_of(&preload.journal()));
+    assert!(verdict.is_clean().report["not_observed"].to_string().contains("pg-pool: version 99.0.0"), "{verdict}");
+}
