@@ -69,30 +69,29 @@ fn one_ends_it(timeline: &Timeline, process: &Probed) -> Option<Fault> {
     let ender =
         leaving.what.owner.as_ref().filter(|_| matches!(leaving.what.how, Departure::Exit | Departure::Raise))?;
     let pid = Some(process.pid);
-    let rival = |owner: &Key, doing: String| {
+    let rival = |owner: &Key, when: &str, doing: &str| {
         let (one, other) = timeline.owners.rivals(pid, ender, owner)?;
-        Some(Fault::new(
-            format!("{one} ended the process at {}, {}.", span(leaving.at), doing.replace("{}", &other)),
-            FIX_EXIT,
-        ))
+        let message = format!(
+            "The listener from {one} ended the process at {}, {when} the one from {other} {doing}.",
+            span(leaving.at)
+        );
+        Some(Fault::new(message, FIX_EXIT))
     };
     let steps = || timeline.steps_of(process.pid);
     let in_step = || {
         let mut open = steps().filter(|step| step.open);
-        open.find_map(|step| rival(step.owner?, format!("while {{}} was still waiting for {}", step.label())))
+        open.find_map(|step| rival(step.owner?, "while", &format!("was waiting for {}", step.label())))
     };
     let in_handler = || {
         let mut unfinished = process.handlers.iter().filter(|(_, calls)| calls.unfinished > 0);
-        unfinished.find_map(|(owner, _)| rival(owner, "while {} was still running".to_owned()))
+        unfinished.find_map(|(owner, _)| rival(owner, "while", "was still running"))
     };
     // A later listener that never got its turn matters only if the clean-up was left to it.
     let never_called = || {
         let signal =
             &process.heard.first().filter(|_| !leaving.what.open.is_empty() && steps().count() == 0)?.what.signal;
         let mut waiting = timeline.owners.standing(pid, signal).map(|owner| &owner.listener.owner);
-        waiting.find_map(|owner| {
-            rival(owner, "before {} was called".to_owned()).filter(|_| !process.handlers.contains_key(owner))
-        })
+        waiting.find_map(|owner| rival(owner, "before", "was called").filter(|_| !process.handlers.contains_key(owner)))
     };
     in_step().or_else(in_handler).or_else(never_called)
 }

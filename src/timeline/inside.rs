@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Fact, Task};
+use super::{Fact, Task, elapsed};
 use crate::journal::{Close, Entry, Event, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Use};
 
 /// The probe's facts.
@@ -79,7 +79,7 @@ impl<'a> Inside<'a> {
         let mut task_positions = HashMap::new();
         for (line, entry) in entries.iter().enumerate() {
             let Some(pid) = entry.pid else { continue };
-            let moment = Fact { at: entry.t - entries[begin_index].t, line, pid: entry.pid, what: &() };
+            let moment = Fact { at: elapsed(entries[begin_index].t, entry.t), line, pid: entry.pid, what: &() };
             match &entry.event {
                 Event::Probe(probe) => _ = inside.processes.insert(pid, Probed::new(pid, probe)),
                 Event::Leaving(_) if line < begin_index => _ = inside.processes.remove(&pid),

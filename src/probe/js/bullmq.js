@@ -41,7 +41,7 @@ function follow(worker, job, result) {
 
 /** @param {any} exports */
 function adapt({ Worker }) {
-  before(Worker.prototype, 'getNextJob', adopt);
+  safely('idle BullMQ workers', () => before(Worker.prototype, '_getNextJob', adopt));
   around(Worker.prototype, 'callProcessJob', (run, worker, args) => {
     const result = Reflect.apply(run, worker, args);
     safely('jobs', () => follow(worker, args[0], result));

@@ -17,6 +17,7 @@ const SIGNALS = ['SIGTERM', 'SIGINT', 'SIGQUIT'];
 // An app may add and remove a listener for each request. After two rounds the journal hears no more until the signal.
 const MAX_CHANGES = 4;
 const MAX_OWNERS = 256;
+const MAX_LOGGING_LENGTH = 1000;
 
 /** @type {Map<string, number>} */
 const owners = new Map();
@@ -31,7 +32,9 @@ const bySignal = new Map(SIGNALS.map((signal) => [signal, new WeakMap()]));
  */
 function onlyLogs(listener) {
   const source = Function.prototype.toString.call(listener);
-  const body = source.replace(/(['"`])(?:\\.|(?!\1).)*\1/gs, '0').replace(/^[^]*?(?:=>|\)\s*(?=\{))/, '');
+  if (source.length > MAX_LOGGING_LENGTH) return false;
+  const code = source.replace(/(['"`])(?:\\.|(?!\1)[^\\])*\1|\/\/.*/g, '');
+  const body = code.replace(/^[^]*?(?:=>|\)\s*(?=\{))/, '');
   const logging = /(?:\w+\.)*(?:log|info|warn|error|debug|trace|std(?:out|err)\.write)\([^()=]*\)/g;
   return /^[\s{};]*$/.test(body.replace(logging, ''));
 }

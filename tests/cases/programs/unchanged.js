@@ -99,5 +99,9 @@ choose({
       spawn(`"${process.execPath}" ${permission} --no-warnings -p 1`, { shell: true, stdio: 'inherit' }).on('exit', log);
     });
   },
+  'child-as-another-user'() {
+    const options = { uid: process.getuid() || 65534, cwd: '/', stdio: 'inherit' };
+    spawn('sh', ['-c', 'echo node would load "$NODE_OPTIONS"'], options).on('exit', log);
+  },
   'forked-child': () => fork(__filename, ['order']).on('exit', log),
 });

@@ -99,8 +99,8 @@ fn the_exit_status_is_the_app_s_own() {
 }
 
 #[test]
-fn threads_forks_and_children_under_the_permission_model_still_run() {
-    for style in ["thread", "forked-child", "restricted-children"] {
+fn threads_forks_and_children_that_could_not_load_the_probe_still_run() {
+    for style in ["thread", "forked-child", "restricted-children", "child-as-another-user"] {
         is_unchanged(style, 0, true);
     }
 }
