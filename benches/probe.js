@@ -68,8 +68,11 @@ async function main() {
   const added = Array.from({ length: STARTS }, () => startUp(probed) - startUp(process.env));
   console.log(`Node ${process.versions.node}: start-up takes ${median(added).toFixed(1)} ms longer`);
   const ratios = [];
-  for (let round = 0; round < ROUNDS; round += 1) ratios.push((await throughput(probed)) / (await throughput(process.env)));
-  console.log(`Node ${process.versions.node}: throughput is ${(100 * median(ratios)).toFixed(1)}% of that without the probe`);
+  for (let round = 0; round < ROUNDS; round += 1)
+    ratios.push((await throughput(probed)) / (await throughput(process.env)));
+  console.log(
+    `Node ${process.versions.node}: throughput is ${(100 * median(ratios)).toFixed(1)}% of that without the probe`,
+  );
 }
 
 main();

@@ -4,7 +4,8 @@
 const { before, subscribe } = require('./patch');
 
 const VARIABLE = 'NODE_OPTIONS=';
-const RESTRICTED = /--(?:experimental-)?permission\b|(?:^|[\s/])(?:su|sudo|gosu|su-exec|runuser|setpriv|chroot|bwrap)\s/;
+const RESTRICTED =
+  /--(?:experimental-)?permission\b|(?:^|[\s/])(?:su|sudo|gosu|su-exec|runuser|setpriv|chroot|bwrap)\s/;
 const STARTS_NODE = /(?:^|[\s/])(?:node|nodejs|npm|npx|pnpm|yarn|tsx)(?:["'\s]|$)/;
 const PRELOAD = /(?:^|\s)(?:--require|-r)[=\s]+("(?:\\.|[^"])*"|\S+)/g;
 

@@ -4,7 +4,8 @@
 const { readFileSync } = require('node:fs');
 
 const SHELL = /^(?:sh|bash|dash|ash|zsh|tini|dumb-init|docker-init|su|runuser)$/;
-const TOOL = /(?:^|\/)(npm|npx|pnpm|yarn|corepack|tsx|cross-env|dotenvx?|nest)(?:-cli|-[\d.]+|\/dist\/cli)?(?:\.[cm]?js)?$/;
+const TOOL =
+  /(?:^|\/)(npm|npx|pnpm|yarn|corepack|tsx|cross-env|dotenvx?|nest)(?:-cli|-[\d.]+|\/dist\/cli)?(?:\.[cm]?js)?$/;
 const MAX_DEPTH = 16;
 
 /** The launcher that this process is, such as `npm`. */

@@ -13,7 +13,10 @@ const EVENT_STREAM = /text\/event-stream/i;
  * @param {unknown} headers The response's, or just its type.
  */
 function describe(method, target = '', headers = '') {
-  const path = target.replace(/^\w+:\/\/[^/]*/, '').replace(/[?#;].*/s, '').slice(0, 200);
+  const path = target
+    .replace(/^\w+:\/\/[^/]*/, '')
+    .replace(/[?#;].*/s, '')
+    .slice(0, 200);
   const kind = /** @type {const} */ ('request');
   return { kind, component: 'http', name: `${method} ${path}`, stream: EVENT_STREAM.test(String(headers)) };
 }

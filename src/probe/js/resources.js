@@ -88,7 +88,11 @@ function watchClose(prototype, method, { resource, component, usedBy, interrupts
     }
     safely(name, () => interrupts?.(self) && used(self));
     // An app may well catch a failed close. If it does not, the hook around it or the exit status tells.
-    const result = steps.within({ ...step, end: () => step.end() }, () => Reflect.apply(close, self, args), Boolean(callback));
+    const result = steps.within(
+      { ...step, end: () => step.end() },
+      () => Reflect.apply(close, self, args),
+      Boolean(callback),
+    );
     if (usedBy) safely(name, () => watchUse(self, usedBy));
     return result;
   });

@@ -78,7 +78,9 @@ function site(stack = frames()) {
  */
 function below(name) {
   const stack = frames();
-  const index = stack.findIndex((frame) => frame.getFileName()?.startsWith('node:') && name.test(frame.getFunctionName() ?? ''));
+  const index = stack.findIndex(
+    (frame) => frame.getFileName()?.startsWith('node:') && name.test(frame.getFunctionName() ?? ''),
+  );
   return index < 0 ? undefined : stack.slice(index);
 }
 

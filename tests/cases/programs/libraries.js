@@ -5,7 +5,9 @@ const { routes, listen, serve, closed, choose, sleep } = require('./routes');
 function fastify(options) {
   const app = require('fastify')(options);
   app.get('/health', async () => 'ok');
-  app.get('/slow', (request, reply) => sleep(Number(request.query.ms)).then(() => void reply.header('Connection', 'close').send('ok')));
+  app.get('/slow', (request, reply) =>
+    sleep(Number(request.query.ms)).then(() => void reply.header('Connection', 'close').send('ok')),
+  );
   app.addHook('onClose', async function flushCache() {
     await sleep(20);
     if (process.env.HOOK === 'rejects') throw new Error('cache is gone');

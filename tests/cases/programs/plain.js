@@ -51,7 +51,7 @@ choose({
     onTerm(() => void stop());
     onTerm(() => void stop());
   },
-  'watchdog'() {
+  watchdog() {
     const server = serve();
     onTerm(() => setTimeout(() => process.exit(1), 20_000));
     drainThenExit(server);
@@ -160,7 +160,7 @@ choose({
       setTimeout(() => process.exit(1), 2500).unref();
     });
   },
-  'crash'() {
+  crash() {
     const server = serve();
     onTerm(() => server.close(() => Promise.reject(new Error('cannot reach postgres://app:hunter2@db/x'))));
   },

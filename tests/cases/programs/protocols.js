@@ -21,7 +21,11 @@ server.listen(0, '127.0.0.1', () => {
   const { port } = server.address();
   const request = pem
     ? https.get({ host: '127.0.0.1', servername: 'localhost', port, path, ca: pem }, (response) => response.resume())
-    : http2.connect(`http://127.0.0.1:${port}`).on('error', () => {}).request({ ':path': path }).resume();
+    : http2
+        .connect(`http://127.0.0.1:${port}`)
+        .on('error', () => {})
+        .request({ ':path': path })
+        .resume();
   request.on('error', () => {});
 });
 

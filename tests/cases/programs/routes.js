@@ -14,7 +14,7 @@ function routes(afterWait = () => {}) {
       return;
     }
     const ms = Number(url.searchParams.get('ms'));
-    if (url.pathname === '/spin') for (const until = Date.now() + ms; Date.now() < until; );
+    if (url.pathname === '/spin') for (const until = Date.now() + ms; Date.now() < until;);
     if (url.pathname === '/slow') {
       await sleep(ms);
       try {

@@ -28,17 +28,26 @@ async function worker(stop) {
 choose({
   pool() {
     const pool = new (require('pg').Pool)({ connectionString });
-    serveWith(() => pool.query('select 1'), () => pool.end());
+    serveWith(
+      () => pool.query('select 1'),
+      () => pool.end(),
+    );
   },
   async client() {
     const client = new (require('pg').Client)({ connectionString });
     await client.connect();
-    serveWith(() => client.query('select 1'), () => new Promise((resolve) => client.end(resolve)));
+    serveWith(
+      () => client.query('select 1'),
+      () => new Promise((resolve) => client.end(resolve)),
+    );
   },
   async 'pool-waits-for-its-client'() {
     const pool = new (require('pg').Pool)({ connectionString });
     const lent = await pool.connect();
-    serveWith(() => lent.query('select 1').finally(() => lent.release()), () => pool.end());
+    serveWith(
+      () => lent.query('select 1').finally(() => lent.release()),
+      () => pool.end(),
+    );
   },
   async 'pool-with-a-leaked-client'() {
     const pool = new (require('pg').Pool)({ connectionString });
@@ -47,7 +56,10 @@ choose({
   },
   redis() {
     const redis = new (require('ioredis'))(REDIS_URL);
-    serveWith(() => redis.get('key'), () => redis.quit());
+    serveWith(
+      () => redis.get('key'),
+      () => redis.quit(),
+    );
   },
   'redis-left-open'() {
     new (require('ioredis'))(REDIS_URL).once('ready', () => serveWith(undefined, () => {}));

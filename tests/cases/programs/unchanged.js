@@ -18,13 +18,19 @@ async function ticks(name, count) {
   for (let tick = 0; tick < count; tick += 1) log(name, await tick);
 }
 
-const permission = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
+const permission = process.allowedNodeEnvironmentFlags.has('--permission')
+  ? '--permission'
+  : '--experimental-permission';
 const restricted = [permission, '--no-warnings', '-p', '"child ran"'];
 
 choose({
   'default-action': () => terminate(),
   listeners() {
-    const show = () => log(process.eventNames(), process.rawListeners('SIGTERM').map((listener) => listener.name));
+    const show = () =>
+      log(
+        process.eventNames(),
+        process.rawListeners('SIGTERM').map((listener) => listener.name),
+      );
     show();
     log(Object.keys(process), Object.keys(globalThis), process.kill.name, setInterval.name, setInterval.length);
     terminate(function stop(...args) {
@@ -48,7 +54,11 @@ choose({
     const lazy = { runs: 0, then: (resolve) => resolve((lazy.runs += 1)) };
     const error = new Error('thrown');
     terminate(async () => {
-      log(step('value', () => 7), step('promise', () => promise) === promise, await step('lazy', () => lazy));
+      log(
+        step('value', () => 7),
+        step('promise', () => promise) === promise,
+        await step('lazy', () => lazy),
+      );
       try {
         step('throws', () => {
           throw error;
@@ -96,7 +106,10 @@ choose({
     log(spawnSync(process.execPath, restricted, { encoding: 'utf8' }).stdout);
     spawn(process.execPath, restricted, { stdio: 'inherit' }).on('exit', (code) => {
       log(code);
-      spawn(`"${process.execPath}" ${permission} --no-warnings -p 1`, { shell: true, stdio: 'inherit' }).on('exit', log);
+      spawn(`"${process.execPath}" ${permission} --no-warnings -p 1`, { shell: true, stdio: 'inherit' }).on(
+        'exit',
+        log,
+      );
     });
   },
   'child-as-another-user'() {
