@@ -82,7 +82,7 @@ function timersAndThreads() {
  */
 function connection(socket) {
   const [server, response] = [socket.server ?? socket._server, socket._httpMessage];
-  if (server.listening || (response && !response.headersSent)) return undefined;
+  if (!server || server.listening || (response && !response.headersSent)) return undefined;
   const protocol = require('./servers').protocol(server);
   let name = `an open ${protocol} connection`;
   if (response) name = 'a streaming response';
@@ -108,11 +108,12 @@ function other(handle) {
 /** Writes what holds the process, if that has changed. */
 function say() {
   const servers = require('./servers');
-  const accepted = new Set(servers.connections());
+
   const all = [
     ...servers.listening().map((name) => /** @type {Holder} */ ({ kind: 'server', name })),
     ...timersAndThreads(),
-    ...servers.handles().map((handle) => (accepted.has(handle) ? connection(handle) : other(handle))),
+    ...servers.connections().map(connection),
+    ...servers.handles().map((handle) => (handle?._server ? undefined : other(handle))),
   ];
   /** @type {Map<string, Holder & { count: number }>} */
   const folded = new Map();

@@ -1,5 +1,5 @@
 'use strict';
-// Knows who added each signal listener. Listeners that were added at one place are one owner.
+// Knows who added each signal listener. The same code, added from the same place, is one owner.
 
 const journal = require('./journal');
 const role = require('./role');
@@ -21,6 +21,8 @@ const MAX_LOGGING_LENGTH = 1000;
 
 /** @type {Map<string, number>} */
 const owners = new Map();
+/** @type {Map<string | undefined, string>} The first owner at each line. */
+const places = new Map();
 /** @type {Map<string, Claim>} */
 const claims = new Map();
 /** @type {Map<string, WeakMap<Function, Claim[]>>} */
@@ -28,10 +30,9 @@ const bySignal = new Map(SIGNALS.map((signal) => [signal, new WeakMap()]));
 
 /**
  * Whether a function's source holds logging calls and nothing else.
- * @param {Function} listener
+ * @param {string} source
  */
-function onlyLogs(listener) {
-  const source = Function.prototype.toString.call(listener);
+function onlyLogs(source) {
   if (source.length > MAX_LOGGING_LENGTH) return false;
   const code = source.replace(/(['"`])(?:\\.|(?!\1)[^\\])*\1|\/\/.*/g, '');
   const body = code.replace(/^[^]*?(?:=>|\)\s*(?=\{))/, '');
@@ -56,14 +57,20 @@ function say(claim, always = false) {
  * @param {Function} listener
  */
 function added(signal, listener) {
-  const { site, below } = require('./site');
-  const place = site(below(/^_addListener$/));
-  const key = `${place.at} ${place.via}`;
+  const { site, below, callerOf } = require('./site');
+  const stack = below(/^_addListener$/) ?? [];
+  const place = site(stack);
+  const source = Function.prototype.toString.call(listener);
+  // Where the app adds listeners through a function of its own, that function's caller tells them apart.
+  const caller = place.package ? place.via : callerOf(stack);
+  const key = `${place.at} ${caller} ${source.slice(0, MAX_LOGGING_LENGTH)}`;
+  if (!places.has(place.at)) places.set(place.at, key);
+  if (places.get(place.at) !== key) place.via = caller;
   if (!owners.has(key) && owners.size >= MAX_OWNERS) return role.unobserved('some signal listeners', 'too many');
   const owner = owners.get(key) ?? owners.size + 1;
   owners.set(key, owner);
 
-  const facts = { owner, signal, ...place, logs_only: onlyLogs(listener) };
+  const facts = { owner, signal, ...place, logs_only: onlyLogs(source) };
   const claim = claims.get(`${signal} ${owner}`) ?? { facts, count: 0, said: false, changes: 0 };
   claims.set(`${signal} ${owner}`, claim);
   claim.count += 1;

@@ -27,18 +27,18 @@ function describe(method, target = '', headers = '') {
  */
 function follow(response, socket) {
   const { req: request } = response;
+  /** @returns {import('./work').State} */
+  const outcome = () => {
+    if (response.writableEnded) return response.statusCode < 500 ? 'done' : 'failed';
+    return socket.readableEnded || socket.errored?.syscall ? 'left' : 'cut';
+  };
   const entry = work.started({
     // Routers rewrite `url`.
     describe: () => describe(request.method, request.originalUrl ?? request.url, response._header ?? ''),
-    isAnswered: () => response.writableEnded && !socket.writableLength && response.statusCode < 500,
+    peek: () => (socket.destroyed || (response.writableEnded && !socket.writableLength) ? outcome() : undefined),
   });
-  const onClose = () => {
-    if (response.writableEnded) return work.ended(entry, response.statusCode < 500 ? 'done' : 'failed');
-    const clientLeft = socket.readableEnded || Boolean(socket.errored?.syscall);
-    work.ended(entry, clientLeft ? 'left' : 'cut');
-  };
-  response.once('finish', () => safely('requests', onClose));
-  response.once('close', () => safely('requests', onClose));
+  const end = () => safely('requests', () => work.ended(entry, outcome()));
+  response.once('finish', end).once('close', end);
 }
 
 /** Takes in the requests that are running now, and those that start from here on. */
@@ -57,7 +57,7 @@ function watch() {
 function followStream(stream, headers) {
   const entry = work.started({
     describe: () => describe(headers[':method'], headers[':path'], stream.sentHeaders?.['content-type']),
-    isAnswered: () => stream.writableEnded && !stream.aborted && !stream.writableLength,
+    peek: () => (stream.writableEnded && !stream.aborted && !stream.writableLength ? 'done' : undefined),
   });
   // Both sides abort with the same code. Only the app does it from within its shutdown.
   const byApp = () => Object.keys(require('./context').current()).length > 0;

@@ -5,16 +5,21 @@ const { around, safely, subscribe, wrapped } = require('./patch');
 
 /** @type {Set<any>} */
 const servers = new Set();
+/** @type {Set<any>} Node's list of handles has only the plain sockets under these. */
+const secureSockets = new Set();
 let patched = false;
 
 /** @returns {any[]} The handles that keep the event loop alive. */
 const handles = () => Reflect.get(process, '_getActiveHandles').call(process);
 
 /** @param {any} server */
+const isSecure = (server) => typeof server.addContext === 'function';
+
+/** @param {any} server */
 function protocol(server) {
   if (typeof server.updateSettings === 'function') return 'http2';
-  const secure = typeof server.addContext === 'function';
-  if ('httpAllowHalfOpen' in server) return secure ? 'https' : 'http';
+  const secure = isSecure(server);
+  if ('requestTimeout' in server) return secure ? 'https' : 'http';
   return secure ? 'tls' : 'tcp';
 }
 
@@ -45,6 +50,11 @@ function adopt(server) {
   if (!patched) around(require('node:net').Server.prototype, 'close', onClose);
   patched = true;
   servers.add(server);
+  if (isSecure(server)) {
+    server.prependListener('secureConnection', (/** @type {any} */ socket) => {
+      secureSockets.add(socket.once('close', () => secureSockets.delete(socket)));
+    });
+  }
   if (protocol(server) !== 'http2') return;
   const { followStream } = require('./requests');
   server.prependListener('stream', (/** @type {any} */ stream, /** @type {any} */ headers) => {
@@ -67,7 +77,8 @@ function connections() {
   const all = handles();
   // Early releases of Node 20 do not announce `listen`.
   for (const handle of all) if (typeof handle?.getConnections === 'function') adopt(handle);
-  return all.filter((handle) => servers.has(handle?.server ?? handle?._server));
+  const plain = all.filter((handle) => servers.has(handle?._server) && !isSecure(handle._server));
+  return [...plain, ...secureSockets];
 }
 
 /** The servers that still listen and keep the process alive, by name. */

@@ -55,7 +55,16 @@ function locate(frame) {
 }
 
 /**
- * The first frame that is neither Node's nor the probe's.
+ * Whether a frame is neither Node's nor the probe's.
+ * @param {NodeJS.CallSite} frame
+ */
+function isForeign(frame) {
+  const name = frame.getFileName();
+  return Boolean(name) && name !== __filename && !/^(?:node|data):/.test(name ?? '');
+}
+
+/**
+ * The first such frame.
  * @param {NodeJS.CallSite[]} [stack]
  * @returns {Site}
  */
@@ -63,8 +72,7 @@ function site(stack = frames()) {
   /** @type {Site | undefined} */
   let first;
   for (const frame of stack) {
-    const name = frame.getFileName();
-    if (!name || name === __filename || /^(?:node|data):/.test(name)) continue;
+    if (!isForeign(frame)) continue;
     const place = locate(frame);
     if (!place.package) return first ? { ...first, via: place.at } : place;
     first ??= place;
@@ -93,4 +101,12 @@ function line(stack) {
   return via ?? at;
 }
 
-module.exports = { frames, site, below, line };
+/**
+ * The line that called the function which `site` names.
+ * @param {NodeJS.CallSite[]} stack
+ */
+function callerOf(stack) {
+  return line(stack.filter(isForeign).slice(1));
+}
+
+module.exports = { frames, site, below, line, callerOf };

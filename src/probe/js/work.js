@@ -4,9 +4,11 @@
 const journal = require('./journal');
 
 /**
+ * @typedef {'done' | 'failed' | 'cut' | 'left'} State
+ *
  * @typedef {object} Work
  * @property {() => { kind: 'request' | 'job', component: string, name: string, stream?: boolean }} describe
- * @property {() => boolean} [isAnswered] Its last byte is out, although its end has not been announced.
+ * @property {() => State | undefined} [peek] How it has ended, if that event is still on its way.
  * @property {number} [id] Set once the journal has it.
  */
 
@@ -25,7 +27,7 @@ function started(work) {
 
 /**
  * @param {Work} work
- * @param {'done' | 'failed' | 'cut' | 'left'} state
+ * @param {State} state
  * @param {unknown} [error]
  */
 function ended(work, state, error) {
@@ -40,8 +42,9 @@ function ended(work, state, error) {
 /** Brings the journal up to date. */
 function sayRunning() {
   for (const work of running) {
-    if (work.isAnswered?.()) {
-      ended(work, 'done');
+    const state = work.peek?.();
+    if (state) {
+      ended(work, state);
     } else if (work.id === undefined) {
       if (written >= MAX_WRITTEN) {
         return require('./role').unobserved('some requests and jobs', `more than ${MAX_WRITTEN} were in flight`);

@@ -45,7 +45,10 @@ choose({
     app.use(async (context) => {
       context.body = await sleep(Number(context.query.ms ?? 0), 'ok');
     });
-    const terminator = require('http-terminator').createHttpTerminator({ server: listen(app) });
+    const terminator = require('http-terminator').createHttpTerminator({
+      server: listen(app),
+      gracefulTerminationTimeout: 20_000,
+    });
     process.on('SIGTERM', () => terminator.terminate());
   },
   terminus: () => terminus(serve()),

@@ -26,7 +26,7 @@ fn an_app_with_no_listener_of_its_own_has_no_handler() {
 
 #[test]
 fn a_step_before_the_drain_is_named() {
-    plain("hook-first").request(SLOW).run().finds(&["hook-before-drain"]).mentions(&["cache (plain.js:", "GET /slow"]);
+    plain("hook-first").request(SLOW).run().finds(&["hook-before-drain"]).mentions(&["cache (", "GET /slow"]);
 }
 
 #[test]
