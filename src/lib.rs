@@ -57,14 +57,31 @@
 //! | `tls` | HTTPS to the hub |
 //! | `cli` (default) | both, and the `lastgasp` binary. A service wants `default-features = false` |
 
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod console;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod demo;
 pub mod export;
 pub mod findings;
+#[cfg(feature = "cli")]
+mod hub;
 pub mod journal;
 #[cfg(feature = "cli")]
 pub mod probe;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod run;
 mod runner;
+#[cfg(feature = "cli")]
+mod serve;
 pub mod ship;
 mod standalone;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod supervise;
 pub mod timeline;
 
 pub use runner::{

@@ -1,3 +1,5 @@
 //! The `lastgasp` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    lastgasp::cli::main()
+}

@@ -1,5 +1,7 @@
 //! Every output: reports, metrics and traces. Each only renders what the findings decided.
 
+#[cfg(feature = "cli")]
+pub mod html;
 pub mod metrics;
 mod report;
 pub mod text;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::connection_holds_drain::Hold;
 use crate::journal::{Moment, Resource, Supervisor, WorkKind};
-use crate::timeline::{End, Task, Timeline, clip, count, span};
+use crate::timeline::{End, Outside, Task, Timeline, clip, count, span};
 
 /// More sentences of one kind than this would bury the findings.
 const MAX_SENTENCES: usize = 20;
@@ -38,10 +38,7 @@ impl LimitsOfView {
         if timeline.stray_ends > 0 {
             limits.notes.push(format!("{} matched no start", count(timeline.stray_ends, "end event")));
         }
-        let leftovers = timeline.outside.processes_at(Moment::Leftover).take(MAX_SENTENCES);
-        limits.notes.extend(leftovers.map(|process| {
-            format!("{} (pid {}) was left running", clip(&process.what.name), process.pid.unwrap_or_default())
-        }));
+        limits.notes.extend(leftovers(&timeline.outside));
         if timeline.end != End::Open && !timeline.incomplete {
             limits.not_observed.extend(blind_spots(timeline).map(str::to_owned));
             limits.not_exercised.extend(idle_paths(timeline));
@@ -49,6 +46,13 @@ impl LimitsOfView {
         }
         limits
     }
+}
+
+/// A sentence for each process that the app left running.
+pub fn leftovers(outside: &Outside) -> impl Iterator<Item = String> {
+    outside.processes_at(Moment::Leftover).take(MAX_SENTENCES).map(|process| {
+        format!("{} (pid {}) was left running", clip(&process.what.name), process.pid.unwrap_or_default())
+    })
 }
 
 fn is_rehearsal(timeline: &Timeline) -> bool {

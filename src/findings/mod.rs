@@ -27,7 +27,7 @@ mod work_abandoned;
 use std::collections::{HashMap, HashSet};
 
 pub use budget_exceeds_grace::LONGEST_HOLD;
-pub use limits_of_view::LimitsOfView;
+pub use limits_of_view::{LimitsOfView, leftovers};
 use serde::Serialize;
 
 use crate::timeline::Timeline;

@@ -6,6 +6,9 @@ pub const MAX_JOURNAL_BYTES: usize = 8 << 20;
 /// The most that one line may hold.
 pub const MAX_LINE_BYTES: usize = 64 << 10;
 
+/// The most that the journals in one store may hold together.
+pub const MAX_STORED_BYTES: usize = 512 << 20;
+
 /// How long a hub keeps a journal's id and an idle series.
 pub const RETENTION: std::time::Duration = std::time::Duration::from_secs(30 * 86_400);
 

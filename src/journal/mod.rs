@@ -18,7 +18,7 @@ mod writer;
 pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
 pub use key::Key;
-pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, RETENTION, has_room};
+pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, RETENTION, has_room};
 pub use observed::*;
 pub use outside::*;
 pub use progress::{Progress, Stage};

@@ -41,14 +41,19 @@ impl Journal {
     pub fn parse(bytes: &[u8]) -> Self {
         let mut journal = Self::default();
         for (index, line) in lines(bytes).enumerate() {
-            let Line { entry, problem } = read_line(line);
-            journal.entries.extend(entry.filter(|entry| !matches!(entry.event, Event::Unknown)));
-            if let Some(problem) = problem {
-                journal.unreadable_lines += 1;
+            let line = read_line(line);
+            if let Some(problem) = line.problem {
                 journal.first_problem.get_or_insert_with(|| format!("line {}: {problem}", index + 1));
             }
+            journal.add(line);
         }
         journal
+    }
+
+    /// Adds one more line.
+    pub fn add(&mut self, Line { entry, problem }: Line) {
+        self.entries.extend(entry.filter(|entry| !matches!(entry.event, Event::Unknown)));
+        self.unreadable_lines += usize::from(problem.is_some());
     }
 
     /// Reads the file at `path`.

@@ -1,5 +1,7 @@
 //! The Node preload, which records a shutdown from inside an unmodified app.
 
 mod bundle;
+mod install;
 
 pub use bundle::source;
+pub use install::{Installed, install};

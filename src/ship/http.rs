@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::TokioExecutor;
 
 /// Shared between a name's addresses, so that a dead one leaves time for the next.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -14,6 +16,30 @@ pub type Connector = hyper_rustls::HttpsConnector<HttpConnector>;
 /// Opens HTTP connections.
 #[cfg(not(feature = "tls"))]
 pub type Connector = HttpConnector;
+
+/// A probe that waits longer than this has been given up on by whoever asked.
+const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Reads an HTTP or HTTPS URL.
+///
+/// # Errors
+/// A sentence that does not quote the text, which may hold credentials.
+pub fn parse_url(text: &str) -> Result<hyper::Uri, String> {
+    let url = text.trim().parse::<hyper::Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+    url.ok_or_else(|| "a URL must look like http://host:port/path".to_owned())
+}
+
+/// Asks `url` whether the app is ready, as Kubernetes would: any status from 200 to 399 says yes.
+///
+/// # Errors
+/// What it answered instead.
+pub async fn readiness(connector: Connector, url: hyper::Uri) -> Result<(), String> {
+    // A connection that we kept open would hold up the app's drain.
+    let client = Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build::<_, String>(connector);
+    let answer = tokio::time::timeout(READINESS_TIMEOUT, client.get(url)).await.map_err(|_| "no answer")?;
+    let status = answer.map_err(|error| super::root_cause(&error))?.status();
+    if status.is_success() || status.is_redirection() { Ok(()) } else { Err(status.to_string()) }
+}
 
 fn tcp() -> HttpConnector {
     let mut tcp = HttpConnector::new();
@@ -29,15 +55,20 @@ pub fn connector(_url: &hyper::Uri) -> Connector {
     tcp()
 }
 
-/// A connector for `url` that speaks HTTP/1 and trusts the [usual authorities](tls_config).
+/// A connector for `url` that speaks HTTP/1.
 #[cfg(feature = "tls")]
 pub fn connector(url: &hyper::Uri) -> Connector {
-    (tcp(), tls_config(url, Vec::new())).into()
+    tls_connector(url, Vec::new(), Vec::new())
 }
 
-/// Trusts the public authorities, the system's (or those in `SSL_CERT_FILE`) and `private` ones.
+/// A connector for `url` that offers the ALPN `protocols`. It trusts the public authorities, the system's (or those
+/// in `SSL_CERT_FILE`) and the `private` ones.
 #[cfg(feature = "tls")]
-pub fn tls_config(url: &hyper::Uri, private: Vec<rustls::pki_types::CertificateDer<'static>>) -> rustls::ClientConfig {
+pub fn tls_connector(
+    url: &hyper::Uri,
+    private: Vec<rustls::pki_types::CertificateDer<'static>>,
+    protocols: Vec<Vec<u8>>,
+) -> Connector {
     let mut roots = rustls::RootCertStore::empty();
     // Reading the system's takes milliseconds and a megabyte, which plain HTTP need not pay.
     if url.scheme_str() == Some("https") {
@@ -47,9 +78,11 @@ pub fn tls_config(url: &hyper::Uri, private: Vec<rustls::pki_types::CertificateD
     // Named here, because an app may link a second provider or install none.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds and needs no CMake")]
     let provider = rustls::crypto::ring::default_provider();
-    rustls::ClientConfig::builder_with_provider(provider.into())
+    let mut config = rustls::ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
         .with_root_certificates(roots)
-        .with_no_client_auth()
+        .with_no_client_auth();
+    config.alpn_protocols = protocols;
+    (tcp(), config).into()
 }

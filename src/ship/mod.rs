@@ -11,11 +11,11 @@ use bytes::Bytes;
 pub use courier::{Courier, Hurry};
 pub use feed::Feed;
 #[cfg(feature = "tls")]
-pub use http::tls_config;
-pub use http::{Connector, connector};
+pub use http::tls_connector;
+pub use http::{Connector, connector, parse_url, readiness};
 pub use push::{Push, TOKEN_VARIABLE, root_cause};
 pub use shipper::Shipper;
-pub use watch::{Pass, Watcher, journals_in};
+pub use watch::{JournalFile, Pass, Watcher, journals_in};
 
 /// Where journals go: a hub over HTTP, or a store in this process.
 pub trait Sink {

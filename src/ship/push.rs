@@ -11,7 +11,7 @@ use hyper::{Request, StatusCode, Uri};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 
-use super::{Connector, SendError, Sink, connector};
+use super::{Connector, SendError, Sink, connector, parse_url};
 
 /// Holds the secret that a hub and its senders share.
 pub const TOKEN_VARIABLE: &str = "LASTGASP_TOKEN";
@@ -38,8 +38,7 @@ impl Push {
     /// # Errors
     /// A sentence that says what is wrong with either. It quotes neither.
     pub fn new(url: &str) -> Result<Self, String> {
-        let url = url.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-        let url = url.ok_or("the hub's URL must look like http://host:9477")?;
+        let url = parse_url(url)?;
         if url.query().is_some() || url.authority().is_some_and(|authority| authority.as_str().contains('@')) {
             return Err(format!("the hub's URL takes no credentials or query; set {TOKEN_VARIABLE}"));
         }

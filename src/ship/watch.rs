@@ -1,6 +1,6 @@
 //! Follows every journal in a directory that other processes write to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -18,20 +18,57 @@ const AT_ONCE: usize = 4;
 /// How much of a file's start tells it from another that replaced it. The first line has a time or an id there.
 const FINGERPRINT_BYTES: u64 = 128;
 
+/// A `*.jsonl` file, as it was when the directory was read.
+#[derive(Clone, Debug)]
+pub struct JournalFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its size in bytes.
+    pub length: u64,
+    /// The time since it was last written to.
+    pub age: Duration,
+    modified: SystemTime,
+}
+
+/// The journals in `directory`, newest first.
+///
+/// # Errors
+/// When the directory cannot be read.
+pub fn journals_in(directory: &Path) -> io::Result<Vec<JournalFile>> {
+    let describe = |path: PathBuf| {
+        // A link could lead to a file of ours, and a pipe would block.
+        let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
+        let modified = metadata.modified().ok()?;
+        Some(JournalFile { path, length: metadata.len(), age: modified.elapsed().unwrap_or_default(), modified })
+    };
+    let paths = directory.read_dir()?.flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|end| end == "jsonl")).filter_map(describe).collect();
+    files.sort_by_key(|file| file.age);
+    Ok(files)
+}
+
 /// The journals of one directory.
 #[derive(Debug)]
 pub struct Watcher {
     directory: PathBuf,
-    patience: Duration,
+    silence: Silence,
     files: HashMap<PathBuf, Followed>,
+}
+
+/// Nothing tells us that a writer died, so silence has to. An open step's timeout is added to both times.
+#[derive(Clone, Copy, Debug)]
+struct Silence {
+    vouched_for: Duration,
+    lost_after: Duration,
 }
 
 /// What one pass over the directory came to.
 #[derive(Debug, Default)]
 pub struct Pass {
-    /// A shutdown is open, and its writer seems to be alive.
+    /// A shutdown is open, and its writer may be alive.
     pub stopping: bool,
-    /// What went wrong, with the file that it went wrong for.
+    /// What went wrong, and for which file.
     pub errors: Vec<(PathBuf, SendError)>,
 }
 
@@ -45,63 +82,51 @@ struct Followed {
 }
 
 impl Watcher {
-    /// Nothing tells us that a writer died. It counts as alive for `patience` after its last line, plus the
-    /// timeout of a step that is open, and for that long the sink gets heartbeats.
-    pub fn new(directory: &Path, patience: Duration) -> Self {
-        Self { directory: directory.to_owned(), patience, files: HashMap::new() }
+    /// A silent writer's sink gets heartbeats for `vouched_for`, and the writer is waited for until `lost_after`.
+    pub fn new(directory: &Path, vouched_for: Duration, lost_after: Duration) -> Self {
+        Self { directory: directory.to_owned(), silence: Silence { vouched_for, lost_after }, files: HashMap::new() }
     }
 
-    /// Sends what is new in every `*.jsonl` file, newest file first.
-    ///
-    /// # Errors
-    /// When the directory cannot be read.
-    pub async fn pass(&mut self, sink: &impl Sink) -> io::Result<Pass> {
-        let directory = self.directory.metadata()?;
+    /// Sends what is new in every journal, newest file first. Dropping the future loses nothing.
+    pub async fn pass(&mut self, sink: &(impl Sink + Sync)) -> Pass {
+        let (directory, files) =
+            match self.directory.metadata().and_then(|metadata| Ok((metadata, journals_in(&self.directory)?))) {
+                Ok(listed) => listed,
+                Err(error) => {
+                    return Pass { stopping: false, errors: vec![(self.directory.clone(), unreadable(&error))] };
+                }
+            };
+        // Tells this volume from another pod's, and stays the same when we restart.
         let origin = format!("{} {:?}", directory.ino(), directory.created().ok());
-        let mut known = std::mem::take(&mut self.files);
-        let (origin, patience) = (&origin, self.patience);
-        let visits = journals_in(&self.directory)?.into_iter().map(|(path, metadata)| {
-            let followed = known.remove(&path);
-            async move {
-                let mut followed = followed.unwrap_or_else(|| Followed::new(&path, origin));
-                let result = followed.visit(&path, &metadata, origin, patience, sink).await;
-                (path, followed, result)
-            }
-        });
-        let mut visits = futures_util::stream::iter(visits.collect::<Vec<_>>()).buffer_unordered(AT_ONCE);
-        let mut pass = Pass::default();
-        while let Some((path, followed, result)) = visits.next().await {
+        // A hub has forgotten the ids of older journals, and would count them again.
+        let files: Vec<_> = files.into_iter().filter(|file| file.age < RETENTION).collect();
+        let present: HashSet<_> = files.iter().map(|file| &file.path).collect();
+        self.files.retain(|path, _| present.contains(path));
+        for file in &files {
+            self.files.entry(file.path.clone()).or_insert_with(|| Followed::new(&file.path, &origin));
+        }
+        let mut followed: HashMap<_, _> = self.files.iter_mut().collect();
+        let mut visits = Vec::new();
+        for file in &files {
+            let Some(followed) = followed.remove(&file.path) else { continue };
+            let (origin, silence) = (&origin, self.silence);
+            visits.push(async move {
+                followed.visit(file, origin, silence, sink).await.map_err(|error| (file.path.clone(), error))
+            });
+        }
+        let (mut visits, mut pass) = (futures_util::stream::iter(visits).buffer_unordered(AT_ONCE), Pass::default());
+        while let Some(result) = visits.next().await {
             match result {
                 Ok(stopping) => pass.stopping |= stopping,
-                Err(error) => pass.errors.push((path.clone(), error)),
+                Err(error) => pass.errors.push(error),
             }
-            self.files.insert(path, followed);
         }
-        Ok(pass)
+        pass
     }
 }
 
-/// The journals in `directory`, newest first. A hub has forgotten the ids of older ones, and would count them again.
-///
-/// # Errors
-/// When the directory cannot be read.
-pub fn journals_in(directory: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
-    let paths = directory.read_dir()?.flatten().map(|entry| entry.path());
-    let journals = paths.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    // A link could lead to a file of ours, and a pipe would block.
-    let files = journals.filter_map(|path| Some((path.symlink_metadata().ok().filter(Metadata::is_file)?, path)));
-    let mut recent: Vec<_> =
-        files.filter(|(metadata, _)| age(metadata) < RETENTION).map(|(metadata, path)| (path, metadata)).collect();
-    recent.sort_by_key(|(_, metadata)| std::cmp::Reverse(modified(metadata)));
-    Ok(recent)
-}
-
-fn modified(metadata: &Metadata) -> SystemTime {
-    metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
-}
-
-fn age(metadata: &Metadata) -> Duration {
-    modified(metadata).elapsed().unwrap_or_default()
+fn unreadable(error: &io::Error) -> SendError {
+    SendError::Failed(format!("cannot read it: {error}"))
 }
 
 impl Followed {
@@ -110,46 +135,56 @@ impl Followed {
         Self { courier: Courier::new(Feed::new(path, 0, &origin)), fingerprint: Vec::new(), sent: None, refused: false }
     }
 
-    /// Returns whether a shutdown is open and its writer seems to be alive.
+    /// Returns whether a shutdown is open and its writer may be alive.
     async fn visit(
         &mut self,
-        path: &Path,
-        metadata: &Metadata,
+        file: &JournalFile,
         origin: &str,
-        patience: Duration,
+        silence: Silence,
         sink: &impl Sink,
     ) -> Result<bool, SendError> {
-        let state = Some((metadata.len(), modified(metadata)));
-        if self.sent == state && !self.is_stopping(metadata, patience) {
-            return Ok(false);
+        let state = Some((file.length, file.modified));
+        if self.sent != state || self.is_stopping(file, silence.vouched_for) {
+            self.notice_replacement(file, origin).map_err(|error| unreadable(&error))?;
+            self.send_every_life(file, silence, sink).await?;
+            self.sent = state;
         }
+        Ok(self.is_stopping(file, silence.lost_after))
+    }
+
+    fn notice_replacement(&mut self, file: &JournalFile, origin: &str) -> io::Result<()> {
         let mut fingerprint = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(FINGERPRINT_BYTES).read_to_end(&mut fingerprint));
-        read.map_err(|error| SendError::Failed(format!("cannot read the journal: {error}")))?;
+        File::open(&file.path)?.take(FINGERPRINT_BYTES).read_to_end(&mut fingerprint)?;
         if !fingerprint.starts_with(&self.fingerprint) {
-            *self = Self::new(path, origin);
+            *self = Self::new(&file.path, origin);
         }
         self.fingerprint = fingerprint;
+        Ok(())
+    }
+
+    async fn send_every_life(
+        &mut self,
+        file: &JournalFile,
+        silence: Silence,
+        sink: &impl Sink,
+    ) -> Result<(), SendError> {
         loop {
             if self.refused {
                 let _ = self.courier.feed.fill();
                 self.courier.feed.take();
-            } else if let Err(error) = self.courier.send(sink, self.is_stopping(metadata, patience)).await {
+            } else if let Err(error) = self.courier.send(sink, self.is_stopping(file, silence.vouched_for)).await {
                 self.refused = matches!(error, SendError::Refused(_));
                 // Holding the bytes of every file while the sink is down would take memory without bound.
-                self.courier.feed = self.courier.feed.rewound();
+                (self.courier.feed, self.sent) = (self.courier.feed.rewound(), None);
                 return Err(error);
             }
-            let Some(next) = self.courier.feed.next_life() else { break };
+            let Some(next) = self.courier.feed.next_life() else { return Ok(()) };
             (self.courier, self.refused) = (Courier::new(next), false);
         }
-        self.sent = state;
-        Ok(self.is_stopping(metadata, patience))
     }
 
-    fn is_stopping(&self, metadata: &Metadata, patience: Duration) -> bool {
+    fn is_stopping(&self, file: &JournalFile, patience: Duration) -> bool {
         let feed = &self.courier.feed;
-        feed.stage() == Stage::Stopping
-            && age(metadata).as_secs_f64() < patience.as_secs_f64() + feed.longest_open_timeout()
+        feed.stage() == Stage::Stopping && file.age.as_secs_f64() < patience.as_secs_f64() + feed.longest_open_timeout()
     }
 }

@@ -22,7 +22,8 @@ pub struct Outside<'a> {
 }
 
 impl<'a> Outside<'a> {
-    pub(super) fn of(entries: &'a [Entry], began: f64) -> Self {
+    /// The facts in `entries`, timed from the Unix time `began`.
+    pub fn of(entries: &'a [Entry], began: f64) -> Self {
         let mut outside = Self::default();
         for (line, entry) in entries.iter().enumerate() {
             let (at, pid) = (entry.t - began, entry.pid);

@@ -1,0 +1,96 @@
+//! Parses the command line and hands over to the module that does the work.
+
+mod arguments;
+mod output;
+#[cfg(target_os = "linux")]
+mod supervising;
+mod values;
+
+use std::process::ExitCode;
+
+use arguments::{Cli, Command, Serve};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+use crate::console::{print_plain, say};
+use crate::export::Report;
+use crate::hub::bind;
+use crate::journal::Journal;
+use crate::serve::{self, State};
+use crate::ship::Push;
+
+/// The status when the job could not be done.
+const UNABLE: u8 = 2;
+
+/// Runs the `lastgasp` command. Call it before any thread starts.
+pub fn main() -> ExitCode {
+    // A template that leaves a variable empty means "not set".
+    for (name, value) in std::env::vars_os() {
+        if value.is_empty() && name.as_encoded_bytes().starts_with(b"LASTGASP_") {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
+    let status = Cli::try_parse().map_err(one_line).and_then(|cli| dispatch(cli.command));
+    ExitCode::from(status.map_err(say).unwrap_or(UNABLE))
+}
+
+fn dispatch(command: Command) -> Result<u8, String> {
+    match command {
+        #[cfg(target_os = "linux")]
+        Command::Supervising(command) => return command.dispatch(),
+        Command::Serve(arguments) => serve(arguments)?,
+        Command::Report { output, journal: path } => {
+            let journal = Journal::read(&path).map_err(|error| format!("{}: {error}", path.display()))?.closed();
+            let problem = journal.first_problem.as_ref().map(|problem| format!("; {problem}")).unwrap_or_default();
+            let no_shutdown =
+                || format!("{}: no shutdown began in this journal (no `begin` event{problem})", path.display());
+            return output.print(&Report::of(&journal).ok_or_else(no_shutdown)?);
+        }
+        Command::Probe { out: None } => print_plain(crate::probe::source().as_bytes())?,
+        Command::Probe { out: Some(path) } => {
+            std::fs::write(&path, crate::probe::source())
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "lastgasp", &mut script);
+            print_plain(&script)?;
+        }
+    }
+    Ok(0)
+}
+
+fn serve(Serve { listen, state_dir, watch, push, linger, lost_after }: Serve) -> Result<(), String> {
+    let push = push.as_deref().map(Push::new).transpose().map_err(|error| format!("--push: {error}"))?;
+    let listener = bind(&listen)?;
+    let doing = match (&watch, &push) {
+        (None, _) => "hub".to_owned(),
+        (Some(directory), None) => format!("watching {},", directory.display()),
+        (Some(directory), Some(push)) => format!("sending {} to {},", directory.display(), push.url()),
+    };
+    let ready = format!("{doing} listening on http://{}", listener.1);
+    // A sidecar rebuilds its totals from the journals, and may have no home to keep them in.
+    let state = state_dir.map_or(if watch.is_some() { State::Passing } else { State::Default }, State::In);
+    serve::serve(
+        listener,
+        serve::Options { state, watch, push, linger: linger.unwrap_or_default(), lost_after },
+        |_| say(ready),
+    )
+}
+
+/// Prints help and exits, or gives a mistake's first paragraph and any tip as one line.
+fn one_line(error: clap::Error) -> String {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.to_string();
+    let mut paragraphs = text.trim_start_matches("error: ").split("\n\n").map(str::trim);
+    let first = paragraphs.next();
+    let parts = first.into_iter().chain(
+        paragraphs.filter(|paragraph| paragraph.starts_with("tip: a similar")).flat_map(|tips| tips.lines().take(1)),
+    );
+    crate::journal::mask(
+        &parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("; "),
+    )
+}

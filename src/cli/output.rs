@@ -1,0 +1,46 @@
+//! How `check` and `report` print a report.
+
+use clap::{Args, ValueEnum};
+
+use crate::console::{print, print_plain};
+use crate::export::text::Full;
+use crate::export::{Report, html};
+use crate::findings::Severity;
+
+#[derive(Args)]
+pub(super) struct Output {
+    /// How to print the report
+    #[arg(long, env = "LASTGASP_FORMAT", default_value = "text")]
+    format: Format,
+    /// Exit 1 on a finding that is at least this bad
+    #[arg(long, env = "LASTGASP_FAIL_ON", value_name = "SEVERITY", default_value = "error")]
+    fail_on: FailOn,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Html,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
+impl Output {
+    /// Prints `report` on stdout, and gives the exit status.
+    pub(super) fn print(&self, report: &Report) -> Result<u8, String> {
+        match self.format {
+            Format::Text => print(Full(report)),
+            Format::Json => print_plain(report.to_json().as_bytes()),
+            Format::Html => print_plain(html::report(report).as_bytes()),
+        }?;
+        Ok(u8::from(report.has(match self.fail_on {
+            FailOn::Error => Severity::Error,
+            FailOn::Warning => Severity::Warning,
+        })))
+    }
+}

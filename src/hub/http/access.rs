@@ -1,0 +1,76 @@
+//! Who may see reports and post journals.
+
+use std::net::{IpAddr, SocketAddr};
+
+use headers::authorization::{Basic, Bearer};
+use headers::{Authorization, HeaderMapExt, Host, Origin};
+use hyper::header::{ORIGIN, WWW_AUTHENTICATE};
+use hyper::{HeaderMap, Method, Request, StatusCode};
+use subtle::ConstantTimeEq;
+
+use super::reply::{self, Reply};
+use crate::ship::Push;
+
+pub(super) enum Access {
+    Token(String),
+    /// Programs on this machine, but not a web page that its browser shows.
+    Local,
+    Nobody,
+}
+
+/// Whether only this machine can reach `address`.
+pub fn is_loopback(address: SocketAddr) -> bool {
+    address.ip().to_canonical().is_loopback()
+}
+
+impl Access {
+    pub(super) fn new(address: SocketAddr) -> Self {
+        Push::token().map_or(if is_loopback(address) { Self::Local } else { Self::Nobody }, Self::Token)
+    }
+
+    /// The answer to a request that is not allowed.
+    pub(super) fn denial<Body>(&self, request: &Request<Body>) -> Option<Reply> {
+        let forbidden = |why| Some(reply::error(StatusCode::FORBIDDEN, why));
+        match self {
+            Self::Token(token) if bears(request.headers(), token) => None,
+            Self::Token(_) => {
+                let denial =
+                    reply::error(StatusCode::UNAUTHORIZED, "send LASTGASP_TOKEN as a Bearer token or a Basic password");
+                Some(reply::with_header(denial, WWW_AUTHENTICATE, r#"Basic realm="lastgasp", charset="UTF-8""#))
+            }
+            Self::Nobody => forbidden("off loopback this needs LASTGASP_TOKEN to be set"),
+            Self::Local => match request.headers().typed_get::<Host>().filter(names_this_machine) {
+                // A page can point its own name at 127.0.0.1, and is then its own origin.
+                None => forbidden("without LASTGASP_TOKEN the host must be localhost or a loopback address"),
+                Some(host) if is_cross_site(request, &host) => forbidden("cross-site requests need LASTGASP_TOKEN"),
+                Some(_) => None,
+            },
+        }
+    }
+}
+
+fn bears(headers: &HeaderMap, token: &str) -> bool {
+    let matches = |given: &str| bool::from(given.as_bytes().ct_eq(token.as_bytes()));
+    headers.typed_get::<Authorization<Bearer>>().is_some_and(|bearer| matches(bearer.token()))
+        || headers
+            .typed_get::<Authorization<Basic>>()
+            .is_some_and(|basic| matches(basic.password()) | matches(basic.username()))
+}
+
+fn names_this_machine(host: &Host) -> bool {
+    let name = host.hostname().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+    name == "localhost"
+        || name.ends_with(".localhost")
+        || name.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
+}
+
+fn is_cross_site<Body>(request: &Request<Body>, host: &Host) -> bool {
+    let headers = request.headers();
+    let says = |name: &str, value: &str| headers.get(name).is_some_and(|given| given == value);
+    let same_origin =
+        |origin: Origin| !origin.is_null() && origin.hostname() == host.hostname() && origin.port() == host.port();
+    // A link in an alert or a dashboard must work: the page that holds it cannot read the answer.
+    let follows_link = request.method() == Method::GET && says("sec-fetch-mode", "navigate");
+    headers.contains_key(ORIGIN) && !headers.typed_get().is_some_and(same_origin)
+        || (says("sec-fetch-site", "cross-site") || says("sec-fetch-site", "same-site")) && !follows_link
+}

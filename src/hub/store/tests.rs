@@ -1,0 +1,1 @@
+//! The store, on a clock that the tests set.

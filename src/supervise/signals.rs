@@ -1,0 +1,92 @@
+//! Takes every signal synchronously, so that none is lost and no handler runs.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, raise, signal};
+use nix::sys::time::TimeSpec;
+
+/// The status for [`exit_now`].
+static STATUS: AtomicI32 = AtomicI32::new(0);
+
+/// Proof that every signal is blocked, with what the app must get back.
+#[derive(Clone, Copy, Debug)]
+pub struct Signals {
+    inherited_mask: SigSet,
+    inherited_sigchld: SigHandler,
+}
+
+/// One signal.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Received {
+    pub(super) number: i32,
+    /// None when the kernel sent it, as it does for a terminal. 0 for a process outside our namespace.
+    pub(super) sender: Option<u32>,
+}
+
+impl Signals {
+    /// Blocks every signal. Call this before any thread starts, so that all of them inherit it.
+    pub fn block() -> Self {
+        let inherited_mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK).unwrap_or(SigSet::empty());
+        // While SIGCHLD is ignored the kernel discards the app's status.
+        // SAFETY: the default action runs no code of ours.
+        let inherited_sigchld = unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.unwrap_or(SigHandler::SigDfl);
+        Self { inherited_mask, inherited_sigchld }
+    }
+
+    /// Undoes [`Signals::block`] between fork and exec.
+    pub(super) fn restore(&self) -> nix::Result<()> {
+        // SAFETY: an inherited disposition is "default" or "ignore", never a function.
+        unsafe { signal(Signal::SIGCHLD, self.inherited_sigchld) }?;
+        self.inherited_mask.thread_set_mask()
+    }
+
+    /// The next signal. None at `until`, or when the wait was interrupted.
+    pub(super) fn next(&self, until: Option<Instant>) -> Option<Received> {
+        let timeout = until.map(|until| TimeSpec::from_duration(until.saturating_duration_since(Instant::now())));
+        let timeout = timeout.as_ref().map_or(std::ptr::null(), |timeout| timeout.as_ref());
+        let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
+        // SAFETY: each pointer is to a live value or null, and all zeroes is a valid siginfo_t.
+        unsafe {
+            let number = libc::sigtimedwait(SigSet::all().as_ref(), info.as_mut_ptr(), timeout);
+            let info = info.assume_init();
+            (number > 0)
+                .then(|| Received { number, sender: (info.si_code != libc::SI_KERNEL).then(|| info.si_pid() as u32) })
+        }
+    }
+
+    /// Stops this process as Ctrl-Z would, so that the shell gets its terminal back. Returns when it is continued.
+    pub(super) fn suspend(&self) {
+        let stop = SigSet::from(Signal::SIGTSTP);
+        let _ = raise(Signal::SIGTSTP).and_then(|()| stop.thread_unblock()).and_then(|()| stop.thread_block());
+    }
+
+    /// Ends this process with `status` after `limit`, whatever it is stuck in by then. Replaces an earlier limit.
+    pub fn exit_within(&self, limit: Duration, status: i32) {
+        STATUS.store(status, Ordering::Relaxed);
+        self.exit_on(Signal::SIGALRM);
+        let it_value = libc::timeval { tv_sec: limit.as_secs() as _, tv_usec: limit.subsec_micros() as _ };
+        let timer = libc::itimerval { it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 }, it_value };
+        // SAFETY: the timer is a live value, and the old one is not asked for.
+        unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, std::ptr::null_mut()) };
+    }
+
+    /// Has `cause` end this process at once, with the status given to [`Signals::exit_within`].
+    pub fn exit_on(&self, cause: Signal) {
+        // SAFETY: the handler makes one atomic load and one async-signal-safe call.
+        let _ = unsafe { signal(cause, SigHandler::Handler(exit_now)) };
+        let _ = SigSet::from(cause).thread_unblock();
+    }
+}
+
+extern "C" fn exit_now(_: libc::c_int) {
+    // SAFETY: `_exit` is async-signal-safe.
+    unsafe { libc::_exit(STATUS.load(Ordering::Relaxed)) }
+}
+
+/// Sends any signal, real-time ones too, to one process.
+pub(super) fn send(pid: u32, number: i32) {
+    // SAFETY: `kill` takes no pointer. `pid` is a process's, so it never means a group.
+    unsafe { libc::kill(pid as i32, number) };
+}
