@@ -7,3 +7,9 @@ mod deploy;
 mod node;
 
 mod runner;
+
+mod page;
+
+mod hub;
+
+mod wrapper;

@@ -1,0 +1,1 @@
+//! The hub's pages and the HTML report, in a real browser.

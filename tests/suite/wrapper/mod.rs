@@ -1,0 +1,1 @@
+//! `lastgasp run` as an init and as a shipper.
