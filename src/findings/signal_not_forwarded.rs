@@ -30,7 +30,7 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
     }
     let Some((launcher, is_known)) = launcher(timeline) else { return Vec::new() };
     let seen = timeline.outside.processes.iter().find(|process| is_stranded(timeline, process, is_known));
-    let app = seen.map(|process| program(process.what)).or_else(|| never_heard(timeline).then_some("node"));
+    let app = seen.map(|process| clip(&process.what.name)).or_else(|| never_heard(timeline).then_some("node"));
     let Some(app) = app else { return Vec::new() };
 
     let signal = clip(timeline.signal.unwrap_or("the signal"));
@@ -50,11 +50,6 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
     vec![Fault::new(message, FIX)]
 }
 
-/// npm puts its arguments into its name.
-fn program(process: &Process) -> &str {
-    clip(process.name.split(' ').next().unwrap_or_default())
-}
-
 /// The name of the process that was signalled, if it serves nothing itself, and whether it is a known launcher.
 fn launcher<'a>(timeline: &Timeline<'a>) -> Option<(&'a str, bool)> {
     if let Some(main) = timeline.inside.get(timeline.main_pid()) {
@@ -65,15 +60,16 @@ fn launcher<'a>(timeline: &Timeline<'a>) -> Option<(&'a str, bool)> {
         };
     }
     let main = timeline.outside.process(Moment::Signal, timeline.main_pid())?.what;
+    let name = clip(&main.name);
     // A script that is run by its own name goes by that name.
-    let is_known = LAUNCHERS.contains(&program(main)) || program(main).ends_with(".sh");
+    let is_known = LAUNCHERS.contains(&name) || name.ends_with(".sh");
     // An init that catches the signal passes it on.
-    (is_known || !main.handles_signal && !main.is_listening()).then_some((program(main), is_known))
+    (is_known || !main.handles_signal && !main.is_listening()).then_some((name, is_known))
 }
 
 fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher: bool) -> bool {
     let (process, probed) = (seen.what, timeline.inside.get(seen.pid));
-    let is_plumbing = LAUNCHERS.iter().chain(&UTILITIES).any(|&name| name == program(process))
+    let is_plumbing = LAUNCHERS.iter().chain(&UTILITIES).any(|&name| name == process.name)
         || probed.is_some_and(|probed| probed.probe.launcher.is_some());
     let serves = process.is_listening() || probed.is_some_and(|probed| !probed.serves.is_empty());
     if seen.pid == timeline.main_pid() || is_plumbing || !(serves || behind_known_launcher) {

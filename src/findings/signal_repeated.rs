@@ -1,5 +1,7 @@
 //! The app gets more signals than were sent.
 
+use std::collections::HashSet;
+
 use super::{Fault, Finding, Rule, Severity};
 use crate::journal::Heard;
 use crate::timeline::{Fact, Probed, Timeline, clip, count, span};
@@ -15,7 +17,11 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         Some(main) if timeline.outside.sent.is_empty() => from_others(main).count(),
         _ => timeline.outside.sent.iter().filter(|sent| !sent.what.rescue).count(),
     };
-    timeline.inside.apps().filter(|_| sent > 0).filter_map(|process| repeated(process, sent)).collect()
+    // A signal that we gave an orphan ourselves is not the launcher's doing.
+    let rescued: HashSet<_> =
+        timeline.outside.sent.iter().filter(|sent| sent.what.rescue).map(|sent| sent.pid).collect();
+    let apps = timeline.inside.apps().filter(|_| sent > 0);
+    apps.filter_map(|app| repeated(app, sent + usize::from(rescued.contains(&Some(app.pid))))).collect()
 }
 
 fn from_others<'t, 'a>(process: &'t Probed<'a>) -> impl Iterator<Item = &'t Fact<'a, Heard>> {
@@ -47,6 +53,12 @@ mod tests {
     #[test]
     fn the_app_s_own_re_raise_is_no_repeat() {
         assert_eq!(found(&[PROBE, BEGIN, SENT, HEARD, &format!(r#"{HEARD},"own":true"#), EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn our_own_rescue_of_an_orphan_is_no_repeat() {
+        let (sent, rescue) = (r#"0 sent "pid":5,"signal":"SIGTERM""#, format!(r#"{SENT},"rescue":true"#));
+        assert_eq!(found(&[PROBE, BEGIN, sent, HEARD, &rescue, HEARD, EXIT]), NOTHING);
     }
 
     #[test]

@@ -14,6 +14,8 @@ if (!inWorkerThread && process.env.LASTGASP_JOURNAL && !(KEY in globalThis)) {
     require('./role').join();
     Object.defineProperty(globalThis, KEY, { value: { step: require('./steps').step }, configurable: true });
     require('./events').watch();
+    // A launcher's own servers, such as the pipe that tsx opens, are not the app's.
+    if (require('./launchers').ownName) return;
     safely('servers', () => require('./servers').watch());
     safely('timers and threads', () => require('./holders').watch());
     safely('libraries', () => require('./libraries').watch());
