@@ -13,7 +13,8 @@ use tokio_graceful_shutdown::{SubsystemBuilder, SubsystemHandle, Toplevel};
 use tracing::Instrument;
 use tracing_subscriber::layer::SubscriberExt;
 
-use crate::{RUNTIMES, child, faults, peak_heap, row, side_by_side};
+use super::{RUNTIMES, child, faults, peak_heap};
+use crate::table::{row, side_by_side};
 
 const PEER: &str = "tokio-graceful-shutdown";
 

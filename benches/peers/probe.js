@@ -1,7 +1,6 @@
 'use strict';
 // What the probe costs a Node process: start-up time, and throughput of a hello-world server.
-//
-//   lastgasp probe > /tmp/probe.cjs && node benches/probe.js /tmp/probe.cjs
+// It takes the probe's path, and prints both figures as JSON, each with and without the probe.
 
 const { spawn, spawnSync } = require('node:child_process');
 const { once } = require('node:events');
@@ -64,15 +63,16 @@ async function throughput(env) {
   return (CONNECTIONS * REQUESTS) / seconds;
 }
 
+/** The median without the probe, and that times the median ratio of neighbouring runs, which cancels drift. */
+async function sideBySide(rounds, measure) {
+  const pairs = [];
+  for (let round = 0; round < rounds; round += 1) pairs.push([await measure(probed), await measure(process.env)]);
+  const bare = median(pairs.map(([, without]) => without));
+  return [bare * median(pairs.map(([withProbe, without]) => withProbe / without)), bare];
+}
+
 async function main() {
-  const added = Array.from({ length: STARTS }, () => startUp(probed) - startUp(process.env));
-  console.log(`Node ${process.versions.node}: start-up takes ${median(added).toFixed(1)} ms longer`);
-  const ratios = [];
-  for (let round = 0; round < ROUNDS; round += 1)
-    ratios.push((await throughput(probed)) / (await throughput(process.env)));
-  console.log(
-    `Node ${process.versions.node}: throughput is ${(100 * median(ratios)).toFixed(1)}% of that without the probe`,
-  );
+  console.log(JSON.stringify([await sideBySide(STARTS, startUp), await sideBySide(ROUNDS, throughput)]));
 }
 
 main();

@@ -6,7 +6,7 @@ use std::time::Instant;
 use lastgasp::{Phase, Runner};
 use tokio_util::task::TaskTracker;
 
-use crate::{row, side_by_side};
+use crate::table::{row, side_by_side};
 
 const JOBS: u32 = 1_000_000;
 

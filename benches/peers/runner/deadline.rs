@@ -12,7 +12,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_graceful_shutdown::{SubsystemBuilder, SubsystemHandle, Toplevel};
 use tokio_util::task::TaskTracker;
 
-use crate::{RUNTIMES, child, faults, median, verdict};
+use super::{RUNTIMES, child, faults};
+use crate::table::{median, verdict};
 
 const DEADLINE: Duration = Duration::from_millis(200);
 

@@ -1,0 +1,44 @@
+//! lastgasp beside its peers: `cargo bench [-- SECTION...]` prints one Markdown table of ratios.
+//!
+//! The peers come from crates.io and from the Debian packages that `scripts/setup/10-debian.sh` installs.
+
+mod hub;
+mod load;
+mod probe;
+mod reach;
+mod reports;
+mod runner;
+#[path = "../../tests/suite/support/mod.rs"]
+mod support;
+mod table;
+mod wrapper;
+
+const SECTIONS: [(&str, fn()); 13] = [
+    ("stop", runner::stop::times),
+    ("memory", runner::stop::memory),
+    ("sleep", runner::stop::critical_path),
+    ("guard", runner::guard::times),
+    ("deadline", runner::deadline::lateness),
+    ("wrapper", wrapper::costs),
+    ("probe", probe::costs),
+    ("rate", hub::rate),
+    ("burst", hub::burst),
+    ("age", hub::age),
+    ("reports", reports::formats),
+    ("traces", reports::traces),
+    ("reach", reach::share),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["sample", ref case @ ..] => return println!("{}", runner::stop::sample(case)),
+        ["hang", side, runtime, fault] => return runner::deadline::hang(side, runtime, fault),
+        _ => {}
+    }
+    let names = SECTIONS.map(|(name, _)| name);
+    assert!(arguments.iter().all(|argument| names.contains(argument)), "the sections are {names:?}");
+    table::header();
+    SECTIONS.iter().filter(|(name, _)| arguments.is_empty() || arguments.contains(name)).for_each(|(_, run)| run());
+}
