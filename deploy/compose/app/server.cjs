@@ -16,4 +16,6 @@ process.once('SIGTERM', async () => {
   await step('database', { timeout: 2 }, () => sleep(50));
 });
 
-server.listen(process.env.PORT ?? 8080, () => process.stdout.write('listening\n'));
+server.listen(process.env.PORT ?? 8080, process.env.HOST, () => {
+  process.stdout.write(`ready on port ${server.address().port}\n`);
+});

@@ -43,3 +43,15 @@ fn only_alerts_about_a_shutdown_go_to_the_receiver_that_hides_their_end() {
     assert_eq!(receiver(&["alertname=LastgaspHubDown", "job=lastgasp"]), "conditions\n");
     assert_eq!(receiver(&["alertname=HighLatency", "service_name=api"]), "conditions\n");
 }
+
+#[test]
+fn every_finding_fires_one_alert_unless_it_is_a_silent_warning() {
+    const SILENT: [&str; 4] = ["budget-exceeds-grace", "hook-before-drain", "no-handler", "signal-repeated"];
+    let rules = read("deploy/prometheus/alerts.yml");
+    let matchers = rules.split("code=").skip(1).map(|rest| rest.split('"').nth(1).unwrap());
+    let watched: Vec<_> = matchers.flat_map(|codes| codes.split('|')).collect();
+    for code in lastgasp::findings::codes() {
+        let alerts = watched.iter().filter(|watched| **watched == code).count();
+        assert_eq!(alerts, usize::from(!SILENT.contains(&code)), "alerts for {code}");
+    }
+}

@@ -3,8 +3,11 @@
 mod alerts;
 mod dashboard;
 mod dashboard_counts;
+mod dashboard_values;
 mod kubernetes;
+mod notifications;
 mod platforms;
+mod set_ups;
 
 use std::process::Command;
 
