@@ -4,6 +4,7 @@
 pub mod html;
 pub mod metrics;
 mod report;
+mod rows;
 pub mod text;
 #[cfg(feature = "cli")]
 pub mod trace;

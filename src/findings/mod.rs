@@ -28,7 +28,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use budget_exceeds_grace::LONGEST_HOLD;
 pub use limits_of_view::{LimitsOfView, leftovers};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::timeline::Timeline;
 
@@ -102,7 +102,7 @@ impl<'a> Ignored<'a> {
 }
 
 /// How bad a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     /// The shutdown worked, but is at risk.

@@ -3,23 +3,22 @@
 mod waterfall;
 
 use std::fmt::{self, Display, Formatter, Write};
+use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::{AnsiColor, Style};
 
+use super::rows::Tone;
 use super::{Outcome, Report};
 use crate::findings::{Finding, Severity};
 use crate::timeline::{count, span};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
-const RISKY: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default();
 
 const WIDTH: usize = 100;
 
 /// Further findings of one code are listed by component alone.
-const SHOWN_PER_CODE: usize = 3;
+pub(super) const SHOWN_PER_CODE: usize = 3;
 const NAMED_PER_CODE: usize = 8;
 
 /// The whole report: the verdict, a waterfall of the steps, then each finding with its fix.
@@ -47,13 +46,11 @@ impl Display for Full<'_> {
         verdict(out, report)?;
         let facts = [("instance", &report.instance), ("version", &report.version), ("trace", &report.trace_id)];
         let known = facts.iter().filter_map(|(name, value)| Some(format!("{name} {}", Inert(value.as_ref()?))));
-        let known = known.collect::<Vec<_>>().join(", ");
-        if !known.is_empty() {
-            writeln!(out, "{DIM}{known}{DIM:#}")?;
-        }
+        let known: Vec<_> = [format!("began {}", utc(report.began_at))].into_iter().chain(known).collect();
+        writeln!(out, "{DIM}{}{DIM:#}", known.join(", "))?;
         waterfall::write(out, report)?;
         findings(out, report, "\n", |out, finding| {
-            let style = severity_style(finding.severity).bold();
+            let style = style(finding.severity.into()).bold();
             writeln!(out, "\n{style}{}{style:#} {BOLD}{}{BOLD:#}", finding.severity.as_str(), finding.code)?;
             paragraph(out, "  ", &finding.message)?;
             paragraph(out, "  Fix: ", &finding.fix)
@@ -72,7 +69,7 @@ impl Display for Summary<'_> {
         write!(out, "lastgasp: ")?;
         verdict(out, report)?;
         findings(out, report, "lastgasp: ", |out, Finding { severity, code, message, fix, .. }| {
-            let (style, message, fix) = (severity_style(*severity), Inert(message), Inert(fix));
+            let (style, message, fix) = (style(Tone::from(*severity)), Inert(message), Inert(fix));
             writeln!(out, "lastgasp: {style}{} {code}{style:#}: {message} Fix: {fix}", severity.as_str())
         })?;
         report.limits.notes.iter().try_for_each(|note| writeln!(out, "lastgasp: {}", Inert(note)))
@@ -106,12 +103,14 @@ pub(super) fn explain(report: &Report) -> String {
     }
 }
 
+/// Unix seconds as `2027-01-02 10:00:00 UTC`.
+pub(super) fn utc(seconds: f64) -> String {
+    let time = UNIX_EPOCH + Duration::from_secs(seconds as u64);
+    humantime::format_rfc3339_seconds(time).to_string().replace('T', " ").replace('Z', " UTC")
+}
+
 fn verdict(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    let style = match report.outcome {
-        Outcome::Clean if report.findings.is_empty() => GOOD.bold(),
-        Outcome::Clean | Outcome::Running => RISKY.bold(),
-        _ => BAD.bold(),
-    };
+    let style = style(Tone::of_shutdown(report.outcome, report.findings.len())).bold();
     let tally = |severity: Severity| {
         let found = report.findings.iter().filter(|finding| finding.severity == severity).count();
         (found > 0).then(|| count(found, severity.as_str()))
@@ -160,9 +159,11 @@ fn paragraph(out: &mut Formatter<'_>, lead: &str, text: &str) -> fmt::Result {
     writeln!(out, "{}", textwrap::fill(&Inert(text).to_string(), options))
 }
 
-fn severity_style(severity: Severity) -> Style {
-    match severity {
-        Severity::Warning => RISKY,
-        Severity::Error => BAD,
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => AnsiColor::Green.on_default(),
+        Tone::Idle => DIM,
+        Tone::Risky => AnsiColor::Yellow.on_default(),
+        Tone::Bad => AnsiColor::Red.on_default(),
     }
 }

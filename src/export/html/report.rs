@@ -1,0 +1,82 @@
+//! The page of one shutdown: the verdict, then what to do, then the evidence.
+
+use maud::{Markup, html};
+
+use super::{Filter, findings, outcome_badge, page, waterfall};
+use crate::export::text::{Inert, explain, limits, utc};
+use crate::export::{Report, ReportOwner};
+
+/// A report as one self-contained file.
+pub fn report(report: &Report) -> String {
+    with_links(report, html! {})
+}
+
+/// A report as a hub's page, at `shutdowns/{id}`.
+pub fn hub_report(report: &Report) -> String {
+    let links = html! {
+        a href="../" { "All shutdowns" }
+        a href={ "../" (Filter::of_service(&report.service).query()) } { "This service" }
+        a href={ "../v1/shutdowns/" (report.id) } { "JSON" }
+    };
+    with_links(report, links)
+}
+
+fn with_links(report: &Report, links: Markup) -> String {
+    let limits = limits(report);
+    let main = html! {
+        header.verdict {
+            h1 { (Inert(&report.service)) }
+            p { (outcome_badge(report.outcome, report.findings.len())) " " (explain(report)) }
+        }
+        (facts(report))
+        (findings::section(&report.findings))
+        (waterfall::section(report))
+        @if !report.owners.is_empty() { (owners(&report.owners)) }
+        @if !limits.is_empty() {
+            section #limits {
+                h2 { "Limits of this report" }
+                dl.pairs { @for (heading, sentence) in &limits { dt { (heading) } dd { (Inert(sentence)) } } }
+            }
+        }
+    };
+    page(&format!("{}: {}", report.service, report.outcome.as_str()), links, main)
+}
+
+fn facts(report: &Report) -> Markup {
+    let facts = [
+        ("Instance", &report.instance),
+        ("Version", &report.version),
+        ("Began", &Some(utc(report.began_at))),
+        ("Signal", &report.signal),
+        ("Exit status", &report.exit_code.map(|code| code.to_string())),
+        ("Trace id", &report.trace_id),
+    ];
+    html! {
+        dl.facts {
+            @for (name, value) in facts {
+                @if let Some(value) = value { div { dt { (name) } dd { (Inert(value)) } } }
+            }
+        }
+    }
+}
+
+fn owners(owners: &[ReportOwner]) -> Markup {
+    html! {
+        section #owners {
+            h2 { "Signal listeners" }
+            dl.pairs {
+                @for ReportOwner { signal, package, at, via } in owners {
+                    dt { (Inert(signal)) }
+                    dd {
+                        @if let Some(package) = package { b { (Inert(package)) } " " }
+                        @if let Some(place) = via.as_ref().or(at.as_ref()) {
+                            "added at " code { (Inert(place)) }
+                        } @else if package.is_none() {
+                            "added at an unknown place"
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

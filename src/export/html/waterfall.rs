@@ -1,0 +1,89 @@
+//! The steps as bars on one time axis, each in front of its timeout.
+
+use std::collections::HashSet;
+
+use maud::{Markup, html};
+
+use super::class;
+use crate::export::Report;
+use crate::export::rows::{self, Row};
+use crate::export::text::Inert;
+use crate::timeline::{StepOutcome, span};
+
+/// Deeper steps would have no room left for their names.
+const MAX_INDENT: usize = 8;
+
+pub(super) fn section(report: &Report) -> Markup {
+    let all = rows::all(report);
+    let notable = rows::notable(&all);
+    let shown: HashSet<_> = notable.iter().map(|row| row.position).collect();
+    html! {
+        section #steps {
+            h2 { "Steps" }
+            @if all.is_empty() {
+                p.quiet { "No step was recorded." }
+            } @else if notable.len() == all.len() {
+                (table(report, &all, |_| true))
+            } @else {
+                p.quiet { (notable.len()) " of " (all.len()) " steps: those at fault, and the longest." }
+                (table(report, &notable, |_| true))
+                details {
+                    summary { "All " (all.len()) " steps" }
+                    (table(report, &all, |row| !shown.contains(&row.position)))
+                }
+            }
+        }
+    }
+}
+
+/// A step may be in two tables, and `is_target` says whether a finding's link leads to this one.
+fn table(report: &Report, rows: &[Row], is_target: impl Fn(&Row) -> bool) -> Markup {
+    let extent = report.extent();
+    // With one owner, naming it on every row says nothing.
+    let several_owners = report.steps.iter().filter_map(|step| step.owner.as_ref()).collect::<HashSet<_>>().len() > 1;
+    html! {
+        table.waterfall {
+            thead { tr {
+                th.name { "Step" }
+                th.time { div.axis { span { "0" } span { (span(extent / 2.0)) } span { (span(extent)) } } }
+                th.number { "Took" } th.number { "Timeout" } th.result { "Outcome" }
+            } }
+            tbody {
+                @for row in rows {
+                    @let step = row.step;
+                    @let anchor = (row.finding.is_some() && is_target(row)).then(|| format!("step-{}", row.position));
+                    tr.(class(row.tone())) id=[anchor] {
+                        td.name style=[(row.depth > 0).then(|| format!("--depth:{}", row.depth.min(MAX_INDENT)))] {
+                            (Inert(&step.label()))
+                            @if let Some(owner) = step.owner.as_ref().filter(|_| several_owners) {
+                                small { "for " (Inert(owner)) }
+                            }
+                        }
+                        td.time {
+                            (bars(row, extent))
+                            @if let Some(note) = &step.note { small { (Inert(note)) } }
+                            @for line in step.error.iter().flat_map(|error| error.lines()) {
+                                small.error { (Inert(line)) }
+                            }
+                        }
+                        td.number.took { @if step.outcome != StepOutcome::Skipped { (span(step.duration_seconds)) } }
+                        td.number.limit { @if let Some(timeout) = step.timeout_seconds { (span(timeout)) } }
+                        td.result { (row.verdict()) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The track cuts off a timeout that reaches past the axis, so only one that falls on it shows its end.
+fn bars(Row { step, .. }: &Row, extent: f64) -> Markup {
+    let percent = |seconds: f64| (seconds / extent * 100.0).min(200.0);
+    let place = |seconds| format!("--from:{:.2}%;width:{:.2}%", percent(step.start_seconds), percent(seconds));
+    html! {
+        div.track title={ "at " (span(step.start_seconds)) } {
+            @if step.outcome != StepOutcome::Skipped { i.ran style=(place(step.duration_seconds)) {} }
+            @if let Some(timeout) = step.timeout_seconds { i.allowed style=(place(timeout)) {} }
+        }
+    }
+}
