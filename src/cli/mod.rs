@@ -24,6 +24,8 @@ const UNABLE: u8 = 2;
 
 /// Runs the `lastgasp` command. Call it before any thread starts.
 pub fn main() -> ExitCode {
+    #[cfg(all(target_env = "gnu", target_os = "linux", target_feature = "crt-static"))]
+    use_built_in_name_services();
     // A template that leaves a variable empty means "not set".
     for (name, value) in std::env::vars_os() {
         if value.is_empty() && name.as_encoded_bytes().starts_with(b"LASTGASP_") {
@@ -33,6 +35,18 @@ pub fn main() -> ExitCode {
     }
     let status = Cli::try_parse().map_err(one_line).and_then(|cli| dispatch(cli.command));
     ExitCode::from(status.map_err(say).unwrap_or(UNABLE))
+}
+
+/// A static glibc still loads the modules that /etc/nsswitch.conf names, and crashes on those of another glibc.
+#[cfg(all(target_env = "gnu", target_os = "linux", target_feature = "crt-static"))]
+fn use_built_in_name_services() {
+    unsafe extern "C" {
+        fn __nss_configure_lookup(database: *const libc::c_char, services: *const libc::c_char) -> libc::c_int;
+    }
+    for (database, services) in [(c"hosts", c"files dns"), (c"passwd", c"files")] {
+        // SAFETY: both are C strings, and no other thread exists yet.
+        unsafe { __nss_configure_lookup(database.as_ptr(), services.as_ptr()) };
+    }
 }
 
 fn dispatch(command: Command) -> Result<u8, String> {
