@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use serde_json::{Map, Value};
+
 use super::{Entry, Event, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Progress, Stage};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -130,12 +132,19 @@ fn decode(line: &[u8]) -> Result<Entry, &'static str> {
         return Err(if line.contains(&0) { "not UTF-8 text" } else { "not a JSON object" });
     }
     // The parser's own message is not kept: it quotes the line, which may hold anything.
-    let entry: Entry = serde_json::from_str(&String::from_utf8_lossy(line)).map_err(|error| {
-        if error.is_data() {
-            "`t`, `event` or a field of that event is missing or of the wrong type"
-        } else {
-            "not whole JSON"
-        }
+    let text = String::from_utf8_lossy(line);
+    let entry: Entry = serde_json::from_str(&text).or_else(|_| {
+        let mut fields: Map<String, Value> = serde_json::from_str(&text).map_err(|_| "not whole JSON")?;
+        fields.values_mut().for_each(drop_point_zero);
+        serde_json::from_value(fields.into())
+            .map_err(|_| "`t`, `event` or a field of that event is missing or of the wrong type")
     })?;
     if (0.0..LATEST_TIME).contains(&entry.t) { Ok(entry) } else { Err("`t` is not Unix seconds") }
+}
+
+/// A language with one type of number writes the exit status 0 as `0.0`.
+fn drop_point_zero(value: &mut Value) {
+    if let Some(number) = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0) {
+        *value = (number as i64).into();
+    }
 }
