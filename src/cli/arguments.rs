@@ -5,18 +5,15 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::help;
 use super::output::Output;
 use super::values::{duration, positive_duration};
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:9477";
 
-const AFTER_HELP: &str = "\
-Each flag is also a variable: --lost-after is LASTGASP_LOST_AFTER. Durations read 500ms, 10s or '1m 30s'.
-LASTGASP_TOKEN is the secret that a hub and its senders share. The standard OTEL_* variables configure traces.";
-
 /// Times each step of a service's shutdown, names the fault with its fix, and gets it to Prometheus.
 #[derive(Parser)]
-#[command(name = "lastgasp", version, after_help = AFTER_HELP)]
+#[command(name = "lastgasp", version, after_help = help::MAIN, mut_subcommands = help::without_values)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -28,10 +25,10 @@ pub(super) enum Command {
     #[command(flatten)]
     Supervising(super::supervising::Supervising),
     /// Be the hub that counts shutdowns and serves their metrics, or with --watch a sidecar
-    #[command(after_help = AFTER_HELP)]
+    #[command(after_help = help::SERVE)]
     Serve(Serve),
     /// Print the report of a journal
-    #[command(after_help = "Exits 0, 1 on a finding, or 2 when the file holds no shutdown.")]
+    #[command(after_help = help::REPORT)]
     Report {
         #[command(flatten)]
         output: Output,
@@ -39,12 +36,14 @@ pub(super) enum Command {
         journal: PathBuf,
     },
     /// Print the Node preload, for apps that `run` does not start
+    #[command(after_help = help::PROBE)]
     Probe {
         /// Write it to this file, for an image that has no shell
         #[arg(long, env = "LASTGASP_OUT", value_name = "FILE")]
         out: Option<PathBuf>,
     },
     /// Print a completion script for a shell
+    #[command(after_help = help::COMPLETIONS)]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -63,7 +62,7 @@ pub(super) struct Serve {
     #[arg(long, env = "LASTGASP_WATCH", value_name = "DIR")]
     pub(super) watch: Option<PathBuf>,
     /// Send the watched journals to this hub, which then counts them
-    #[arg(long, env = "LASTGASP_PUSH", hide_env_values = true, value_name = "URL", requires = "watch")]
+    #[arg(long, env = "LASTGASP_PUSH", value_name = "URL", requires = "watch")]
     pub(super) push: Option<String>,
     /// After SIGTERM, wait up to this long for the final figures to be scraped
     #[arg(long, env = "LASTGASP_LINGER", value_name = "D", value_parser = duration)]

@@ -1,11 +1,13 @@
 //! Parses the command line and hands over to the module that does the work.
 
 mod arguments;
+mod help;
 mod output;
 #[cfg(target_os = "linux")]
 mod supervising;
 mod values;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Cli, Command, Serve};
@@ -54,25 +56,41 @@ fn dispatch(command: Command) -> Result<u8, String> {
         #[cfg(target_os = "linux")]
         Command::Supervising(command) => return command.dispatch(),
         Command::Serve(arguments) => serve(arguments)?,
-        Command::Report { output, journal: path } => {
-            let journal = Journal::read(&path).map_err(|error| format!("{}: {error}", path.display()))?.closed();
-            let problem = journal.first_problem.as_ref().map(|problem| format!("; {problem}")).unwrap_or_default();
-            let no_shutdown =
-                || format!("{}: no shutdown began in this journal (no `begin` event{problem})", path.display());
-            return output.print(&Report::of(&journal).ok_or_else(no_shutdown)?);
+        Command::Report { output, journal } => {
+            return output.print(&read_report(&journal).map_err(|why| format!("{}: {why}", journal.display()))?);
         }
         Command::Probe { out: None } => print_plain(crate::probe::source().as_bytes())?,
         Command::Probe { out: Some(path) } => {
             std::fs::write(&path, crate::probe::source())
                 .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         }
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "lastgasp", &mut script);
-            print_plain(&script)?;
-        }
+        Command::Completions { shell } => print_plain(&completions(shell))?,
     }
     Ok(0)
+}
+
+fn read_report(path: &Path) -> Result<Report, String> {
+    let journal = Journal::read(path).map_err(|error| error.to_string())?.closed();
+    match (Report::of(&journal), journal.first_problem) {
+        (Some(report), None) => Ok(report),
+        (Some(report), Some(problem)) => {
+            say(format_args!("{}: skipped {problem}", path.display()));
+            Ok(report)
+        }
+        (None, problem) => {
+            let problem = problem.map(|problem| format!("; {problem}")).unwrap_or_default();
+            Err(format!("no shutdown began after the service last started (no `begin` event{problem})"))
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let (cli, mut script) = (Cli::command(), Vec::new());
+    // The generator would offer hidden commands too.
+    let offered = cli.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("lastgasp").version(env!("CARGO_PKG_VERSION")).subcommands(offered);
+    clap_complete::generate(shell, &mut command, "lastgasp", &mut script);
+    script
 }
 
 fn serve(Serve { listen, state_dir, watch, push, linger, lost_after }: Serve) -> Result<(), String> {

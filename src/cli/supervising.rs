@@ -9,6 +9,7 @@ use clap::{Args, CommandFactory, Subcommand, ValueHint};
 use hyper::Uri;
 
 use super::arguments::{Cli, DEFAULT_ADDRESS};
+use super::help;
 use super::output::Output;
 use super::values::{duration, positive_duration};
 use crate::check::{self, Failure, Rehearsal, Target};
@@ -22,26 +23,22 @@ use crate::{findings, run};
 #[derive(Subcommand)]
 pub(super) enum Supervising {
     /// Start and stop a small built-in service in four ways, print the reports, and serve them
+    #[command(after_help = help::DEMO)]
     Demo {
         /// The address to serve on [default: 127.0.0.1:9477, or any port if that is taken]
         #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR")]
         listen: Option<String>,
         /// Send the shutdowns to your own hub, to prove its alerts
-        #[arg(long, env = "LASTGASP_PUSH", hide_env_values = true, value_name = "URL")]
+        #[arg(long, env = "LASTGASP_PUSH", value_name = "URL")]
         push: Option<String>,
     },
     #[command(hide = true)]
     DemoService { scenario: Scenario },
     /// Be a service's entrypoint: pass signals on, record its shutdown and report it
-    #[command(
-        after_help = "Exits with the app's status.\n\nExample:\n  lastgasp run --push http://lastgasp:9477 -- node app.js"
-    )]
+    #[command(override_usage = "lastgasp run [OPTIONS] -- <CMD>...", after_help = help::RUN)]
     Run(Run),
     /// Rehearse a shutdown: start the app, put requests in flight, send SIGTERM and report
-    #[command(
-        after_help = "Exits 0, 1 on a finding, or 2 when the app never became ready or ended before the signal.\n\n\
-                            Example:\n  lastgasp check --request 'GET http://127.0.0.1:3000/slow' -- node app.js"
-    )]
+    #[command(override_usage = "lastgasp check [OPTIONS] -- <CMD>...", after_help = help::CHECK)]
     Check(Check),
 }
 
@@ -51,7 +48,7 @@ pub(super) struct Run {
     #[arg(long, env = "LASTGASP_SERVICE", value_name = "NAME")]
     service: Option<String>,
     /// Send the journal to this hub as it grows
-    #[arg(long, env = "LASTGASP_PUSH", hide_env_values = true, value_name = "URL")]
+    #[arg(long, env = "LASTGASP_PUSH", value_name = "URL")]
     push: Option<String>,
     /// Serve /metrics, /healthz and /readyz on this address
     #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR")]
@@ -63,7 +60,7 @@ pub(super) struct Run {
     #[arg(long, env = "LASTGASP_LINGER", value_name = "D", value_parser = duration)]
     linger: Option<Duration>,
     /// The app's own readiness URL, which /readyz follows
-    #[arg(long, env = "LASTGASP_READY", hide_env_values = true, value_name = "URL")]
+    #[arg(long, env = "LASTGASP_READY", value_name = "URL")]
     ready: Option<String>,
     /// Keep the stop signal from the app for this long, with /readyz at 503
     #[arg(long, env = "LASTGASP_DRAIN_DELAY", value_name = "D", value_parser = duration)]
@@ -84,13 +81,13 @@ pub(super) struct Run {
 #[derive(Args)]
 pub(super) struct Check {
     /// Wait until this URL answers [default: wait for a listening port, or until the app is idle]
-    #[arg(long, env = "LASTGASP_READY", hide_env_values = true, value_name = "URL", value_parser = parse_url)]
+    #[arg(long, env = "LASTGASP_READY", value_name = "URL", value_parser = parse_url)]
     ready: Option<Uri>,
     /// Give up when the app is not ready after this long
     #[arg(long, env = "LASTGASP_READY_TIMEOUT", value_name = "D", value_parser = positive_duration, default_value = "30s")]
     ready_timeout: Duration,
     /// Have this request in flight, on a connection that is then held open. May be repeated
-    #[arg(long, env = "LASTGASP_REQUEST", hide_env_values = true, value_name = "'METHOD URL'")]
+    #[arg(long, env = "LASTGASP_REQUEST", value_name = "'METHOD URL'")]
     request: Vec<Target>,
     /// The time between the requests and SIGTERM
     #[arg(long, env = "LASTGASP_SIGNAL_AFTER", value_name = "D", value_parser = duration, default_value = "300ms")]
