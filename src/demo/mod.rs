@@ -31,8 +31,8 @@ pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(
         scratch_directories(None).next().ok_or("there is no writable temporary directory")?.join(random_id());
     let address = listener.1;
     let last_words = match &push {
-        Some(push) => format!("The shutdowns go to {}, and its alerts should now fire.\n", push.url()),
-        None => format!("Reports: http://{address}/\n"),
+        Some(push) => format!("The shutdowns go to {}. Once they arrive, its alerts should fire.", push.url()),
+        None => format!("Reports: http://{address}/\nMetrics: http://{address}/metrics"),
     };
     let options = Options {
         state: State::Passing,
@@ -48,9 +48,7 @@ pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(
             let mut scenarios = Scenario::value_variants().iter().take_while(|_| !runner.is_stopping());
             scenarios
                 .try_for_each(|&scenario| show(scenario, &journals))
-                .and_then(|()| {
-                    print(format_args!("{last_words}Metrics: http://{address}/metrics\nPress Ctrl-C to stop.\n"))
-                })
+                .and_then(|()| print(format_args!("{last_words}\nPress Ctrl-C to stop.\n")))
                 .inspect_err(|_| runner.trigger())
         }));
     });
@@ -76,6 +74,8 @@ fn start_and_stop(scenario: &str, journal: &Path) -> std::io::Result<()> {
     // The user's own settings would have the shutdown shipped or traced a second time.
     let ours = |name: &str| name.starts_with("LASTGASP_") || name.starts_with("OTEL_");
     command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !ours(&name.to_string_lossy())));
+    // What `run` would leave in the temporary directory goes when the journals go.
+    command.envs(journal.parent().map(|journals| ("TMPDIR", journals)));
     command.env(journal::PATH_VARIABLE, journal).process_group(0).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut wrapper = command.spawn()?;
     let ready = wrapper.stdout.take().map(|output| BufReader::new(output).read_line(&mut String::new()));

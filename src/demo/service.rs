@@ -27,14 +27,14 @@ pub enum Scenario {
 pub fn serve_until_stopped(scenario: Scenario) -> Result<(), Box<dyn Error>> {
     let queue_millis = match scenario {
         Scenario::Clean => 120,
-        Scenario::Slow => 700,
+        Scenario::Slow => 1200,
         Scenario::Hang => 60_000,
         Scenario::Twice => return with_two_handlers(),
     };
     let runner = Runner::start()?;
     let steps = [
         (Phase::TRAFFIC, "http", 60, 2),
-        (Phase::WORKERS, "job-queue", queue_millis, 1),
+        (Phase::WORKERS, "job-queue", queue_millis, 2),
         (Phase::RESOURCES, "database", 40, 2),
     ];
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
