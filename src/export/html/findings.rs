@@ -36,7 +36,7 @@ fn card(Finding { code, severity, component, message, fix, step, .. }: &Finding)
                     (None, _) => {},
                 }
             }
-            p { (Inert(message)) }
+            p { @for line in message.lines() { (Inert(line)) br; } }
             p.fix { b { "Fix" } " " span { (Inert(fix)) } }
         }
     }

@@ -1,5 +1,7 @@
 //! The page of one shutdown: the verdict, then what to do, then the evidence.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 
 use super::{Filter, findings, outcome_badge, page, waterfall};
@@ -60,21 +62,20 @@ fn facts(report: &Report) -> Markup {
     }
 }
 
+/// One line for each listener, however many signals it takes.
 fn owners(owners: &[ReportOwner]) -> Markup {
+    let mut listeners = BTreeMap::<_, Vec<&str>>::new();
+    for ReportOwner { signal, package, at, via } in owners {
+        listeners.entry((package.as_ref(), via.as_ref().or(at.as_ref()))).or_default().push(signal);
+    }
     html! {
         section #owners {
             h2 { "Signal listeners" }
-            dl.pairs {
-                @for ReportOwner { signal, package, at, via } in owners {
-                    dt { (Inert(signal)) }
-                    dd {
-                        @if let Some(package) = package { b { (Inert(package)) } " " }
-                        @if let Some(place) = via.as_ref().or(at.as_ref()) {
-                            "added at " code { (Inert(place)) }
-                        } @else if package.is_none() {
-                            "added at an unknown place"
-                        }
-                    }
+            @for ((package, place), signals) in listeners {
+                p {
+                    b { (Inert(package.map_or("The app", String::as_str))) }
+                    @if let Some(place) = place { " at " code { (Inert(place)) } }
+                    span.quiet { " listens for " (Inert(&signals.join(", "))) }
                 }
             }
         }

@@ -32,6 +32,9 @@ pub(super) fn section(report: &Report) -> Markup {
                     (table(report, &all, |row| !shown.contains(&row.position)))
                 }
             }
+            @if report.steps.iter().any(|step| step.timeout_seconds.is_some()) {
+                small.legend { "A bar is the time that a step ran. The grey band is its timeout, which ends at the mark." }
+            }
         }
     }
 }

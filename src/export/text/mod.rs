@@ -44,10 +44,13 @@ impl Display for Full<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let report = self.0;
         verdict(out, report)?;
-        let facts = [("instance", &report.instance), ("version", &report.version), ("trace", &report.trace_id)];
+        let began = Some(utc(report.began_at));
+        let facts = [("began", &began), ("instance", &report.instance), ("version", &report.version)];
         let known = facts.iter().filter_map(|(name, value)| Some(format!("{name} {}", Inert(value.as_ref()?))));
-        let known: Vec<_> = [format!("began {}", utc(report.began_at))].into_iter().chain(known).collect();
-        writeln!(out, "{DIM}{}{DIM:#}", known.join(", "))?;
+        writeln!(out, "{DIM}{}{DIM:#}", known.collect::<Vec<_>>().join(", "))?;
+        if let Some(trace_id) = &report.trace_id {
+            writeln!(out, "{DIM}trace {}{DIM:#}", Inert(trace_id))?;
+        }
         waterfall::write(out, report)?;
         findings(out, report, "\n", |out, finding| {
             let style = style(finding.severity.into()).bold();
@@ -156,7 +159,9 @@ fn paragraph(out: &mut Formatter<'_>, lead: &str, text: &str) -> fmt::Result {
     let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&indent);
     // A path or package name stays whole, so that it can be copied and searched for.
     let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
-    writeln!(out, "{}", textwrap::fill(&Inert(text).to_string(), options))
+    // An error may have several lines. They are indented, so none can pass for one of ours.
+    let lines: Vec<_> = text.lines().map(|line| Inert(line).to_string()).collect();
+    writeln!(out, "{}", textwrap::fill(&lines.join("\n"), options))
 }
 
 fn style(tone: Tone) -> Style {
