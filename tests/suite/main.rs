@@ -2,6 +2,8 @@
 
 mod support;
 
+mod commands;
+
 mod deploy;
 
 mod node;

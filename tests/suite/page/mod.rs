@@ -1,1 +1,5 @@
-//! The hub's pages and the HTML report, in a real browser.
+//! The hub's pages and `--format html`, in headless Chromium.
+
+mod browser;
+mod list;
+mod report;

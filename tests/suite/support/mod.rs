@@ -4,6 +4,7 @@
 mod http;
 mod process;
 mod prometheus;
+mod sample;
 mod servers;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use http::{Reply, free_port, get, request};
 pub use process::{Ended, Running};
 pub use prometheus::{Alerting, Prometheus};
+pub use sample::{Sample, file_of};
 pub use servers::{Hub, Postgres};
 
 /// How long a test waits for something that should happen at once, on a busy machine.
