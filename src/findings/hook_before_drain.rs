@@ -12,7 +12,7 @@ const FIX: &str = "Close the server and wait for its requests before any clean-u
                    before it closes the server: drain first and then call app.close(), or move the work to \
                    onApplicationShutdown.";
 
-/// A hand-written step with one of these in its name belongs to the drain.
+/// A step with one of these in its name belongs to the drain.
 const DRAIN_WORDS: [&str; 11] =
     ["drain", "ready", "readiness", "health", "http", "server", "stream", "socket", "request", "abort", "cancel"];
 
@@ -70,10 +70,10 @@ fn draining_steps(timeline: &Timeline) -> HashSet<usize> {
 /// Whether a step may itself be the wait for the requests, by means that cannot be seen.
 fn may_be_waiting(step: &Step, request: &Task) -> bool {
     let outlasts = step.open || request.end.is_some_and(|end| step.end() + TRANSIT_SECONDS >= end);
-    match step.hook {
-        None => outlasts || DRAIN_WORDS.iter().any(|word| step.name().to_lowercase().contains(word)),
-        Some(hook) => outlasts && hook == "beforeApplicationShutdown",
-    }
+    // NestJS means this hook for what comes before the server closes.
+    let can_be = step.hook.is_none_or(|hook| hook == "beforeApplicationShutdown");
+    let name = step.name().to_lowercase();
+    can_be && (outlasts || DRAIN_WORDS.iter().any(|word| name.contains(word)))
 }
 
 #[cfg(test)]
@@ -96,6 +96,8 @@ mod tests {
     fn the_drain_itself_is_not_early() {
         let closes = r#"1 close "pid":7,"resource":"server","within":1"#;
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, HOOK, closes, END, DONE, EXIT]), NOTHING);
+        let fails_readiness = r#"1 start "pid":7,"component":"HealthCheck","hook":"beforeApplicationShutdown","id":1"#;
+        assert_eq!(found(&[PROBE, BEGIN, REQUEST, fails_readiness, END, DONE, EXIT]), NOTHING);
         let waits = r#"1 start "pid":7,"component":"settle","id":1"#;
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, waits, DONE, r#"2 end "pid":7,"id":1"#, EXIT]), NOTHING);
     }

@@ -82,10 +82,7 @@ fn one_ends_it(timeline: &Timeline, process: &Probed) -> Option<Fault> {
         let mut open = steps().filter(|step| step.open);
         open.find_map(|step| rival(step.owner?, "while", &format!("was waiting for {}", step.label())))
     };
-    let in_handler = || {
-        let mut unfinished = process.handlers.iter().filter(|(_, calls)| calls.unfinished > 0);
-        unfinished.find_map(|(owner, _)| rival(owner, "while", "was still running"))
-    };
+    let in_handler = || process.unfinished_handlers().find_map(|owner| rival(owner, "while", "was still running"));
     // A later listener that never got its turn matters only if the clean-up was left to it.
     let never_called = || {
         let signal =

@@ -26,9 +26,8 @@ pub(super) fn slow_handlers<'a>(timeline: &Timeline<'a>) -> Vec<SlowHandler<'a>>
 
 /// A listener is at work while its promise is pending, or a timeout that it started is.
 fn in_node<'a>(timeline: &Timeline<'a>, process: &Probed<'a>) -> Option<SlowHandler<'a>> {
-    let pending = process.handlers.iter().filter(|(_, calls)| calls.unfinished > 0).map(|(&owner, _)| owner);
     let timers = process.holders().iter().filter(|holder| holder.kind == HolderKind::Timer);
-    let owners = pending.chain(timers.filter_map(|timer| timer.owner.as_ref()));
+    let owners = process.unfinished_handlers().chain(timers.filter_map(|timer| timer.owner.as_ref()));
     let owner =
         owners.filter_map(|owner| timeline.owners.get(Some(process.pid), owner)).find(|owner| !owner.is_passive())?;
     let detail = match process.holders() {

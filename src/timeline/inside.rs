@@ -27,8 +27,8 @@ pub struct Probed<'a> {
     pub heard: Vec<Fact<'a, Heard>>,
     /// The signals that other Node processes sent it. Each fact's `pid` is the sender.
     pub kills: Vec<Fact<'a, Kill>>,
-    /// The listeners that were called.
-    pub handlers: BTreeMap<&'a Key, Calls>,
+    /// The listeners that were called, each with the number of its calls that have not finished.
+    pub handlers: BTreeMap<&'a Key, usize>,
     /// Each call that closes something.
     pub closes: Vec<Fact<'a, Close>>,
     /// Each use of something closed.
@@ -39,15 +39,6 @@ pub struct Probed<'a> {
     pub holdings: Vec<Fact<'a, Holding>>,
     /// How it ended, if it could say so.
     pub leaving: Option<Fact<'a, Leaving>>,
-}
-
-/// The calls of one listener.
-#[derive(Clone, Copy, Debug)]
-pub struct Calls {
-    /// When the first was made.
-    pub since: f64,
-    /// How many have not finished.
-    pub unfinished: usize,
 }
 
 impl<'a> Probed<'a> {
@@ -65,6 +56,11 @@ impl<'a> Probed<'a> {
             holdings: Vec::new(),
             leaving: None,
         }
+    }
+
+    /// The listeners that are still at work.
+    pub fn unfinished_handlers(&self) -> impl Iterator<Item = &'a Key> {
+        self.handlers.iter().filter(|&(_, &unfinished)| unfinished > 0).map(|(&owner, _)| owner)
     }
 
     /// What was last seen to keep it alive.
@@ -98,9 +94,8 @@ impl<'a> Inside<'a> {
                 }
                 Event::Heard(heard) => process.heard.push(moment.of(heard)),
                 Event::Handler(handler) => {
-                    let calls = process.handlers.entry(&handler.owner);
-                    let calls = calls.or_insert(Calls { since: moment.at, unfinished: 0 });
-                    calls.unfinished = calls.unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
+                    let unfinished = process.handlers.entry(&handler.owner).or_default();
+                    *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
                 }
                 Event::Close(close) => process.closes.push(moment.of(close)),
                 Event::Use(used) => process.uses.push(moment.of(used)),

@@ -10,7 +10,7 @@ mod tasks;
 mod words;
 
 pub use fact::Fact;
-pub use inside::{Calls, Inside, Probed};
+pub use inside::{Inside, Probed};
 pub use outside::Outside;
 pub use owners::{Owner, Owners, is_passive};
 pub use steps::{Step, StepOutcome};

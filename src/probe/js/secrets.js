@@ -10,9 +10,18 @@ const MIN_SECRET_LENGTH = 6;
 const secretName = new RegExp(rules.variables, 'i');
 const patterns = rules.patterns.map(([source, masked]) => ({ pattern: new RegExp(source, 'gi'), masked }));
 
+/**
+ * Prisma quotes the call, with its arguments, between a heading and the last line.
+ * @param {string} text
+ */
+function withoutQuery(text) {
+  const heading = text.search(/Invalid `[^`\n]*` invocation/);
+  return heading < 0 ? text : text.slice(0, heading) + text.trimEnd().split('\n').pop();
+}
+
 /** @param {string} text */
 function mask(text) {
-  let result = text.slice(0, MAX_SCANNED_LENGTH);
+  let result = withoutQuery(text).slice(0, MAX_SCANNED_LENGTH);
   for (const [name, value = ''] of Object.entries(process.env)) {
     if (value.length >= MIN_SECRET_LENGTH && secretName.test(name)) result = result.replaceAll(value, '***');
   }

@@ -1,12 +1,12 @@
 // Shutdowns by the libraries that are made for it.
 const http = require('node:http');
-const { routes, listen, serve, closed, choose, sleep } = require('./routes');
+const { routes, listen, serve, closed, choose, sleep, pause } = require('./routes');
 
 function fastify(options) {
   const app = require('fastify')(options);
   app.get('/health', async () => 'ok');
   app.get('/slow', (request, reply) =>
-    sleep(Number(request.query.ms)).then(() => void reply.header('Connection', 'close').send('ok')),
+    pause(Number(request.query.ms)).then(() => void reply.header('Connection', 'close').send('ok')),
   );
   app.addHook('onClose', async function flushCache() {
     await sleep(20);
@@ -43,7 +43,7 @@ choose({
   koa() {
     const app = new (require('koa'))();
     app.use(async (context) => {
-      context.body = await sleep(Number(context.query.ms ?? 0), 'ok');
+      context.body = await pause(Number(context.query.ms ?? 0), 'ok');
     });
     const terminator = require('http-terminator').createHttpTerminator({
       server: listen(app),

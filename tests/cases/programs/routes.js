@@ -3,6 +3,11 @@ const { setTimeout: sleep } = require('node:timers/promises');
 
 const streams = new Set();
 
+/** Waits in slices, so that a stalled machine cannot use the time up. */
+async function pause(ms) {
+  for (let left = ms; left > 0; left -= 100) await sleep(100);
+}
+
 /** `afterWait` runs before /slow answers. KEEP_ALIVE leaves the connection open afterwards. */
 function routes(afterWait = () => {}) {
   return async (req, res) => {
@@ -16,7 +21,7 @@ function routes(afterWait = () => {}) {
     const ms = Number(url.searchParams.get('ms'));
     if (url.pathname === '/spin') for (const until = Date.now() + ms; Date.now() < until;);
     if (url.pathname === '/slow') {
-      await sleep(ms);
+      await pause(ms);
       try {
         await afterWait();
       } catch {
@@ -36,4 +41,4 @@ const step = (...args) => globalThis[Symbol.for('lastgasp')].step(...args);
 /** Runs the style that the first argument names. */
 const choose = (styles) => styles[process.argv[2]]();
 
-module.exports = { routes, listen, serve, closed, step, choose, sleep, streams };
+module.exports = { routes, listen, serve, closed, step, choose, sleep, pause, streams };

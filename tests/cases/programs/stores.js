@@ -1,5 +1,5 @@
 // Shutdowns of an app with PostgreSQL, Redis or a BullMQ worker. With EARLY, the store closes before the drain.
-const { serve, closed, choose, sleep } = require('./routes');
+const { serve, closed, choose, pause } = require('./routes');
 
 const { DATABASE_URL: connectionString, REDIS_URL, EARLY } = process.env;
 
@@ -17,7 +17,7 @@ async function worker(stop) {
   const connection = { host: '127.0.0.1', port: Number(new URL(REDIS_URL).port) };
   const name = `mail-${process.argv[2]}`;
   const queue = new Queue(name, { connection });
-  const worker = new Worker(name, () => sleep(2000), { connection });
+  const worker = new Worker(name, () => pause(2000), { connection });
   worker.once('active', () => {
     const server = serve();
     process.on('SIGTERM', () => stop(server, worker, queue));

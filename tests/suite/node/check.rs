@@ -3,7 +3,7 @@
 use nix::sys::signal::Signal;
 
 use super::rehearsal::{Rehearsal, SLOW};
-use crate::support::{Running, lastgasp};
+use crate::support::{LASTGASP, Running, command, free_port, lastgasp};
 
 /// Prints the id of a grandchild that ignores signals and has a session of its own, then runs the arguments.
 const STUBBORN: &str = r#"setsid sh -c 'trap "" TERM INT; echo "stubborn $$"; exec sleep 300' & exec "$@""#;
@@ -35,6 +35,23 @@ fn the_status_is_2_with_no_report_when_there_is_nothing_to_rehearse() {
             assert!(!ended.stderr.is_empty());
         }
     }
+}
+
+#[test]
+fn an_app_that_never_becomes_ready_gives_status_2_and_is_not_left_running() {
+    let ready = format!("http://127.0.0.1:{}/health", free_port());
+    let (mut check, helper) = with_stubborn_helper(&["--ready", &ready, "--ready-timeout", "2s"], &["sleep", "300"]);
+    let ended = check.wait();
+    assert_eq!(ended.status, 2);
+    assert!(ended.stderr.contains("not ready") && !std::fs::exists(helper).unwrap(), "{ended:#?}");
+}
+
+#[test]
+fn progress_is_shown_on_a_terminal_only() {
+    let line = format!("'{LASTGASP}' check -- sleep 60");
+    let on_terminal = Running::start(command("script").args(["--quiet", "--command", &line, "/dev/null"])).wait();
+    assert!(on_terminal.stdout.contains("sent SIGTERM"), "{on_terminal:#?}");
+    assert_eq!(Running::start(command("sh").args(["-c", &line])).wait().stderr, "");
 }
 
 #[test]

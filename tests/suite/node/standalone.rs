@@ -52,6 +52,15 @@ fn a_re_raise_closes_the_journal_first() {
 }
 
 #[test]
+fn as_process_1_a_re_raise_is_not_taken_for_the_end() {
+    let preload = Preload::new();
+    let script = "process.once('SIGTERM', () => process.kill(1)); process.kill(1); setTimeout(process.exit, 500, 7)";
+    let mut command = preload.command("unshare --map-root-user --pid --fork node -e");
+    assert_eq!(Running::start(command.arg(script)).wait().status, 7);
+    assert_eq!(preload.events("exit").iter().map(|exit| &exit["code"]).collect::<Vec<_>>(), [7]);
+}
+
+#[test]
 fn a_shutdown_that_hangs_keeps_reporting() {
     let preload = Preload::new();
     let (app, _) = serving(&mut preload.command("node plain.js forgotten-interval"));
@@ -77,11 +86,11 @@ fn errors_are_masked_as_the_rust_side_masks_them() {
         ["no postgres://app:p@ss@db/x", "GET https://example.com/v1?sig=abc", "Authorization: Bearer abcdef123456"];
     let preload = Preload::new();
     let rejects = "(error) => step('db', {}, async () => { throw error; }).catch(() => {})";
-    let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' })";
+    let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' }), new Error('Invalid `db.user.create()` invocation:\\n{ name: Ada }\\nNo such table')";
     evaluate(&preload, &format!("[...{}.map((text) => new Error(text)), {others}].forEach({rejects})", json!(texts)));
     let errors: Vec<_> = preload.events("end").iter().map(|end| end["error"].as_str().unwrap().to_owned()).collect();
     assert_eq!(errors[..3], texts.map(mask));
-    assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain"]);
+    assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain", "No such table"]);
 }
 
 #[test]
