@@ -61,10 +61,10 @@ fn table(report: &Report, rows: &[Row], is_target: impl Fn(&Row) -> bool) -> Mar
                             @if let Some(owner) = step.owner.as_ref().filter(|_| several_owners) {
                                 small { "for " (Inert(owner)) }
                             }
+                            @if let Some(note) = &step.note { small { (Inert(note)) } }
                         }
                         td.time {
                             (bars(row, extent))
-                            @if let Some(note) = &step.note { small { (Inert(note)) } }
                             @for line in step.error.iter().flat_map(|error| error.lines()) {
                                 small.error { (Inert(line)) }
                             }
