@@ -1,5 +1,6 @@
 //! The commands that start other processes, which need Linux.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -171,16 +172,25 @@ impl Check {
 
 impl App {
     fn plan(self, service: Option<&str>, supervisor: Supervisor, settings: Settings) -> Plan {
-        let cli = Cli::command();
-        let flags = cli.get_subcommands().flat_map(|command| command.get_arguments()).filter_map(|flag| flag.get_env());
         Plan {
             launch: launch(service, &self.command, supervisor),
             settings: Settings { slow: self.slow, ignore: self.ignore, ..settings },
             probe: !self.no_probe,
-            hidden_variables: flags.chain([TOKEN_VARIABLE.as_ref()]).map(Into::into).collect(),
+            hidden_variables: our_variables(),
             command: self.command,
         }
     }
+}
+
+/// The variables that are set for a flag of ours, or for the token.
+fn our_variables() -> Vec<OsString> {
+    let cli = LazyCell::new(Cli::command);
+    let is_flag = |name: &OsString| {
+        cli.get_subcommands().flat_map(|command| command.get_arguments()).any(|flag| flag.get_env() == Some(name))
+    };
+    let names =
+        std::env::vars_os().map(|(name, _)| name).filter(|name| name.as_encoded_bytes().starts_with(b"LASTGASP_"));
+    names.filter(|name| name == TOKEN_VARIABLE || is_flag(name)).collect()
 }
 
 fn slow(text: &str) -> Result<Slow, String> {

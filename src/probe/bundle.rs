@@ -38,11 +38,12 @@ const MODULES: &[(&str, &str)] = &[
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
     let secrets = format!("module.exports = {SECRET_PATTERNS}");
     let modules = MODULES.iter().copied().chain([("../../journal/secrets.json", secrets.as_str())]);
-    let table: String = modules.map(|(name, text)| format!("'{name}'(module, require) {{\n{text}}},\n")).collect();
-    let (version, loader) = (env!("CARGO_PKG_VERSION"), include_str!("loader.js"));
-    format!(
-        "// The lastgasp {version} probe. Load it with `--require`, from a file named *.cjs.\n{loader}\nstart({{\n{table}}});\n"
-    )
+    let table = modules.flat_map(|(name, text)| ["'", name, "'(module, require) {\n", text, "},\n"]);
+    let head =
+        ["// The lastgasp ", env!("CARGO_PKG_VERSION"), " probe. Load it with `--require`, from a file named *.cjs.\n"];
+    let parts = head.into_iter().chain([include_str!("loader.js"), "\nstart({\n"]).chain(table).chain(["});\n"]);
+    // One allocation of the right size: `run` keeps it for as long as the app lives.
+    parts.collect::<Vec<_>>().concat()
 });
 
 /// The whole probe as one CommonJS file, with no dependencies.
