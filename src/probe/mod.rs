@@ -1,6 +1,7 @@
 //! The Node preload, which records a shutdown from inside an unmodified app.
 
 mod bundle;
+mod hazards;
 mod install;
 
 pub use bundle::source;

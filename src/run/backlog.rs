@@ -1,14 +1,14 @@
 //! The journals that earlier starts left in the state directory.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::console::say;
 use crate::journal::{Journal, MAX_STORED_BYTES, RETENTION, Writer};
-use crate::ship::{Courier, Feed, Hurry, Sink, journals_in};
+use crate::ship::{Courier, Feed, Hurry, JournalFile, Sink, journals_in};
 
 /// Delivers and deletes each journal in `directory` but `own`, oldest first.
 pub(super) async fn deliver(directory: &Path, own: &Path, sink: &impl Sink) {
-    for path in within_limits(directory).into_iter().rev().filter(|path| path.file_name() != own.file_name()) {
+    for JournalFile { path, .. } in earlier(directory, own).rev() {
         close(&path);
         let whole = Hurry::default();
         whole.finish();
@@ -19,23 +19,21 @@ pub(super) async fn deliver(directory: &Path, own: &Path, sink: &impl Sink) {
     }
 }
 
-/// The journals, newest first, without those that a hub would not keep either. Those are deleted.
-fn within_limits(directory: &Path) -> Vec<PathBuf> {
-    let (mut kept, mut size) = (Vec::new(), 0);
-    for (path, age, length) in
-        journals_in(directory).unwrap_or_default().into_iter().map(|file| (file.path, file.age, file.length))
-    {
+/// Deletes the journals that a hub would not keep either.
+pub(super) fn prune(directory: &Path, own: &Path) {
+    let mut size = 0;
+    for JournalFile { path, age, length, .. } in earlier(directory, own) {
         size += length;
-        if age < RETENTION && size <= MAX_STORED_BYTES as u64 {
-            kept.push(path);
-        } else if std::fs::remove_file(&path).is_ok() {
-            say(format_args!(
-                "{} was never delivered, is past the limits of age or size, and was deleted",
-                path.display()
-            ));
+        if (age >= RETENTION || size > MAX_STORED_BYTES as u64) && std::fs::remove_file(&path).is_ok() {
+            let path = path.display();
+            say(format_args!("{path} was never delivered, is past the limits of age or size, and was deleted"));
         }
     }
-    kept
+}
+
+/// Newest first.
+fn earlier(directory: &Path, own: &Path) -> impl DoubleEndedIterator<Item = JournalFile> {
+    journals_in(directory).unwrap_or_default().into_iter().filter(|file| file.path.file_name() != own.file_name())
 }
 
 /// We hold the directory, so the journal's supervisor is gone, and an open shutdown is known to be lost.

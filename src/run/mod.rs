@@ -2,15 +2,20 @@
 
 mod background;
 mod backlog;
+mod delivery;
 mod gauges;
+mod server;
+mod services;
+mod status_line;
 mod summary;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use background::{Background, Services};
+use background::Background;
 use nix::sys::signal::Signal;
+use services::Services;
 
 use crate::console::say;
 use crate::findings::LONGEST_HOLD;
@@ -40,6 +45,19 @@ pub struct Options {
     pub report: Option<PathBuf>,
 }
 
+impl Options {
+    /// A sentence for each flag that can do nothing beside the others.
+    fn idle_flags(&self) -> impl Iterator<Item = String> {
+        let (lingers, serves) = (!self.linger.is_zero(), self.listen.is_some());
+        let cases = [
+            (self.ready.is_some() && !serves, "--ready does nothing without --listen"),
+            (lingers && self.push.is_some(), "--linger does nothing with --push: the figures are on the hub"),
+            (lingers && self.push.is_none() && !serves, "--linger does nothing without --listen"),
+        ];
+        cases.into_iter().filter(|(applies, _)| *applies).map(|(_, sentence)| sentence.to_owned())
+    }
+}
+
 /// Runs the app, and gives its status.
 pub fn run(plan: Plan, policy: Policy, options: &Options) -> i32 {
     let signals = Signals::block();
@@ -54,7 +72,6 @@ pub fn run(plan: Plan, policy: Policy, options: &Options) -> i32 {
         }
     };
     let background = contained(|| {
-        prepared.warnings.iter().for_each(say);
         prepared.recording.iter().for_each(|recording| recording.sweep());
         services.start()
     });

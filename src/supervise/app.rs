@@ -106,7 +106,7 @@ impl Prepared {
         if self.is_rehearsal() {
             command.stdin(Stdio::null()).stdout(io::stderr());
         }
-        // SAFETY: `restore` makes two async-signal-safe calls and does not allocate.
+        // SAFETY: `restore` makes only async-signal-safe calls and does not allocate.
         unsafe { command.pre_exec(move || Ok(signals.restore()?)) };
         match command.spawn() {
             Ok(child) => Ok(App { pid: child.id(), signals, prepared: self, shares_terminal }),

@@ -1,11 +1,14 @@
 //! Init duties and the process tree: starts the app, passes signals on, reaps, and records what it sees.
 
 mod app;
+mod family;
 mod memory;
 mod package;
 mod recording;
 mod scratch;
+mod shutdown;
 mod signals;
+mod terminal;
 mod tree;
 mod watch;
 
@@ -14,6 +17,7 @@ pub use memory::Memory;
 pub use package::launch;
 pub use recording::Recording;
 pub use scratch::directories as scratch_directories;
+pub use shutdown::Policy;
 pub use signals::Signals;
 pub use tree::activity;
-pub use watch::{Ended, Policy};
+pub use watch::Ended;

@@ -23,7 +23,8 @@ pub fn launch(service: Option<&str>, command: &[OsString], supervisor: Superviso
         command.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default().to_string_lossy();
     let package = LAUNCHERS.contains(&&*program).then(|| package_of(command)).flatten().unwrap_or_default();
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let name = service.map(str::to_owned).or_else(|| variable("OTEL_SERVICE_NAME")).or(package.name);
+    let name = service.filter(|name| !name.is_empty()).map(str::to_owned);
+    let name = name.or_else(|| variable("OTEL_SERVICE_NAME")).or(package.name);
     let attributes = variable("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default();
     let version = attributes.split(',').find_map(|attribute| attribute.trim().strip_prefix("service.version="));
     Launch {

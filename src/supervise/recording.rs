@@ -61,10 +61,10 @@ impl Recording {
 
     fn in_memory(launch: &Launch) -> io::Result<Self> {
         let file = memfd_create("lastgasp-journal", MFdFlags::MFD_CLOEXEC)?;
-        let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+        let path = path_to_descriptor(&file)?;
         // The path holds for as long as the descriptor does.
         std::mem::forget(file);
-        Self::create(path.as_ref(), Place::Memory, launch)
+        Self::create(&path, Place::Memory, launch)
     }
 
     fn create(path: &Path, place: Place, launch: &Launch) -> io::Result<Self> {
@@ -108,7 +108,9 @@ impl Recording {
 
     /// Follows the file from our `launch`.
     pub fn feed(&self) -> Feed {
-        Feed::new(self.path(), self.start, "")
+        // The app may delete the file, as `rm -rf /tmp/*` does, and its shutdown must still be counted.
+        let path = path_to_descriptor(self.writer.file()).ok().filter(|path| File::open(path).is_ok());
+        Feed::new(path.as_deref().unwrap_or(self.path()), self.start, "")
     }
 
     /// What has been written so far, as a hub would get it.
@@ -121,9 +123,14 @@ impl Recording {
         Ok(Journal::parse(feed.pending().1))
     }
 
+    /// Whether the file waits in the state directory until it has been delivered.
+    pub fn is_kept(&self) -> bool {
+        self.place == Place::Kept
+    }
+
     /// Deletes the file if it is ours, and is not waiting in a state directory to be `delivered`.
     pub fn remove(&self, delivered: bool) {
-        if self.place == Place::Temporary || self.place == Place::Kept && delivered {
+        if self.place == Place::Temporary || self.is_kept() && delivered {
             let _ = fs::remove_file(self.path());
         }
     }
@@ -141,4 +148,9 @@ impl Recording {
             }
         }
     }
+}
+
+/// /proc may belong to an outer namespace, where our own id means another process, so it is asked who we are.
+fn path_to_descriptor(file: &impl AsRawFd) -> io::Result<PathBuf> {
+    Ok(Path::new("/proc/self").canonicalize()?.join(format!("fd/{}", file.as_raw_fd())))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Uid;
 
 /// Others may pass through, for an app that switches user, but not list: a journal's name is its password.
-pub(super) const DIRECTORY_MODE: u32 = 0o711;
+const DIRECTORY_MODE: u32 = 0o711;
 
 /// The usable ones, best first. Each is made only when it is asked for.
 pub fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathBuf> {
@@ -28,7 +28,9 @@ pub fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathB
 
 fn is_safe(directory: &Metadata) -> bool {
     let (us, mode) = (Uid::effective(), directory.mode());
-    let trusted_owner = directory.uid() == 0 || directory.uid() == us.as_raw();
+    // In a user namespace the system's own directories may not seem to be root's.
+    let owns_the_system = |owner| Path::new("/").metadata().is_ok_and(|root| root.uid() == owner);
+    let trusted_owner = directory.uid() == 0 || directory.uid() == us.as_raw() || owns_the_system(directory.uid());
     let others_can_rename = mode & 0o002 != 0 && mode & 0o1000 == 0;
     // Root's child may become any user, who must still get through.
     trusted_owner && !others_can_rename && (!us.is_root() || mode & 0o001 != 0)

@@ -1,7 +1,7 @@
 //! Takes every signal synchronously, so that none is lost and no handler runs.
 
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, raise, signal};
@@ -9,6 +9,19 @@ use nix::sys::time::TimeSpec;
 
 /// The status for [`exit_now`].
 static STATUS: AtomicI32 = AtomicI32::new(0);
+
+/// Whether we were started with SIGPIPE ignored, as systemd starts every service.
+static SIGPIPE_CAME_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Rust ignores SIGPIPE before `main` and resets it for a child, so only a constructor can see how it came.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn note_sigpipe() {
+        SIGPIPE_CAME_IGNORED.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
+    }
+    note_sigpipe
+};
 
 /// Proof that every signal is blocked, with what the app must get back.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +52,10 @@ impl Signals {
     pub(super) fn restore(&self) -> nix::Result<()> {
         // SAFETY: an inherited disposition is "default" or "ignore", never a function.
         unsafe { signal(Signal::SIGCHLD, self.inherited_sigchld) }?;
+        if SIGPIPE_CAME_IGNORED.load(Ordering::Relaxed) {
+            // SAFETY: ignoring runs no code of ours.
+            unsafe { signal(Signal::SIGPIPE, SigHandler::SigIgn) }?;
+        }
         self.inherited_mask.thread_set_mask()
     }
 
@@ -83,6 +100,16 @@ impl Signals {
 extern "C" fn exit_now(_: libc::c_int) {
     // SAFETY: `_exit` is async-signal-safe.
     unsafe { libc::_exit(STATUS.load(Ordering::Relaxed)) }
+}
+
+/// Whether this process ignores the signal. We block signals and ignore none, so that is how it came.
+pub(super) fn is_ignored(number: i32) -> bool {
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: no new action is given, the old one goes to a live value, and all zeroes is a valid action.
+    unsafe {
+        libc::sigaction(number, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// Sends any signal, real-time ones too, to one process.

@@ -36,6 +36,14 @@ pub(super) fn stat(pid: u32) -> Option<Stat> {
         .filter(|stat| stat.ppid as u32 == std::process::id())
 }
 
+pub(super) fn ignores(stat: &Stat, signal: i32) -> bool {
+    holds(stat.sigignore, signal)
+}
+
+fn holds(mask: u64, signal: i32) -> bool {
+    mask >> (signal - 1) & 1 == 1
+}
+
 /// Every living process below this one, parents first.
 pub(super) fn descendants() -> Vec<Stat> {
     if !Process::myself().is_ok_and(|process| process.pid as u32 == std::process::id()) {
@@ -89,7 +97,7 @@ pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&
         // npm and others put their arguments into their title.
         name: stat.comm.split(' ').next().unwrap_or_default().to_owned(),
         parent: Some(stat.ppid as u32).filter(|&parent| parent != std::process::id()),
-        handles_signal: (stat.sigcatch | stat.sigignore | stat.blocked) >> (signal - 1) & 1 == 1,
+        handles_signal: holds(stat.sigcatch | stat.sigignore | stat.blocked, signal),
         running: stat.state == 'R',
         threads: stat.num_threads as u32,
         sockets: sockets.and_then(|table| table.of(stat.pid)),

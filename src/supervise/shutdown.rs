@@ -1,0 +1,122 @@
+//! A shutdown from the outside: the drain delay, the stop signal, the rescue of orphans and the deadline.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use super::family::Family;
+use super::signals::send;
+use super::{terminal, tree};
+use crate::journal::{Begin, Deadline, Entry, Event, Moment, Sent, signal_name};
+
+/// What the supervisor may do to the shutdown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Policy {
+    /// How long to keep the stop signal from the app.
+    pub drain_delay: Duration,
+    /// How long after that to kill the tree.
+    pub deadline: Option<Duration>,
+}
+
+/// A request to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stop {
+    pub(super) signal: i32,
+    /// The app has it already.
+    pub(super) from_terminal: bool,
+}
+
+pub(super) struct Shutdown {
+    policy: Policy,
+    first: Stop,
+    /// The end of the drain delay while `given` is empty, and then the deadline.
+    timer: Option<Instant>,
+    /// Each kind of stop that the app has had.
+    given: Vec<Stop>,
+    /// Children that we had before the signal, or have rescued since. Neither kind gets it again.
+    known_children: HashSet<u32>,
+}
+
+impl Shutdown {
+    pub(super) fn begin(first: Stop, policy: Policy, family: &Family) -> Self {
+        let begin = Begin::of(family.app.prepared.service(), Some(&signal_name(first.signal)));
+        family.record(Entry::now(Event::Begin(begin)));
+        let timer = Instant::now().checked_add(policy.drain_delay);
+        let mut shutdown = Self { policy, first, timer, given: Vec::new(), known_children: HashSet::new() };
+        if first.from_terminal || policy.drain_delay.is_zero() {
+            shutdown.release(first, family);
+        }
+        shutdown
+    }
+
+    /// The signal that began it.
+    pub(super) fn signal(&self) -> i32 {
+        self.first.signal
+    }
+
+    /// When to call [`Shutdown::on_timer`].
+    pub(super) fn timer(&self) -> Option<Instant> {
+        self.timer
+    }
+
+    /// Whoever signals twice does not want to wait for the drain delay. The app has had no signal yet, so it gets one.
+    pub(super) fn repeat(&mut self, stop: Stop, family: &Family) {
+        match (self.given.is_empty(), stop.from_terminal) {
+            (true, false) => self.release(self.first, family),
+            (true, true) => self.release(stop, family),
+            (false, _) => self.give(stop, family),
+        }
+    }
+
+    pub(super) fn on_timer(&mut self, family: &mut Family) {
+        if self.given.is_empty() {
+            return self.release(self.first, family);
+        }
+        let seconds = self.policy.deadline.unwrap_or_default().as_secs_f64();
+        family.record(Entry::now(Event::Deadline(Deadline { seconds })));
+        family.describe(Moment::Deadline, self.signal(), |_| true);
+        family.kill();
+    }
+
+    /// Gives the app its first stop signal, and starts the deadline.
+    fn release(&mut self, stop: Stop, family: &Family) {
+        let app = family.app;
+        self.timer = self.policy.deadline.and_then(|deadline| Instant::now().checked_add(deadline));
+        // After Ctrl-C the app may be dead already, and its orphans ours.
+        self.known_children = if stop.from_terminal { [app.pid].into() } else { tree::children() };
+        if app.prepared.is_rehearsal() {
+            family.describe(Moment::Signal, stop.signal, |_| true);
+        } else if let Some(stat) = tree::stat(app.pid) {
+            family.record(tree::describe(&stat, Moment::Signal, stop.signal, None));
+        }
+        self.give(stop, family);
+    }
+
+    fn give(&mut self, stop: Stop, family: &Family) {
+        family.awaited().for_each(|pid| stop.give(pid, false, family));
+        if !self.given.contains(&stop) {
+            self.given.push(stop);
+        }
+    }
+
+    /// A launcher that dies of the stop signal never passes it on. Those whom it leaves get it from us, once.
+    pub(super) fn rescue_orphans(&mut self, died_of: i32, family: &mut Family) {
+        let stop = self.given.iter().rfind(|stop| stop.signal == died_of);
+        let Some(&stop) = stop.filter(|_| tree::has_children()) else { return };
+        let adopted = tree::children().into_iter().filter(|&pid| self.known_children.insert(pid));
+        let orphans: HashSet<u32> =
+            adopted.filter(|&pid| !stop.from_terminal || terminal::has_reached(pid, stop.signal)).collect();
+        family.describe(Moment::Orphaned, stop.signal, |pid| orphans.contains(&pid));
+        orphans.iter().for_each(|&pid| stop.give(pid, true, family));
+        family.adopt(orphans);
+    }
+}
+
+impl Stop {
+    fn give(self, pid: u32, rescue: bool, family: &Family) {
+        let sent = Sent { signal: signal_name(self.signal), rescue, terminal: self.from_terminal };
+        family.record(Entry::now(Event::Sent(sent)).in_process(pid));
+        if !self.from_terminal {
+            send(pid, self.signal);
+        }
+    }
+}
