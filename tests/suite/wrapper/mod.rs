@@ -1,1 +1,15 @@
-//! `lastgasp run` as an init and as a shipper.
+//! `lastgasp run`.
+
+mod environment;
+mod flags;
+mod fleet;
+mod harmless;
+mod init;
+mod probe;
+mod rescue;
+mod scene;
+mod secrets;
+mod shipping;
+mod stand_in;
+mod terminal;
+mod tls;

@@ -1,0 +1,87 @@
+//! The variables that `run` reads, and those that the app gets.
+
+use std::collections::BTreeMap;
+
+use super::scene::*;
+use crate::support::codes;
+
+#[test]
+fn flags_may_be_variables_and_the_app_sees_neither_them_nor_the_token() {
+    let scene = Scene::new();
+    let ours = [
+        ("LASTGASP_SERVICE", "orders"),
+        ("LASTGASP_LISTEN", "127.0.0.1:0"),
+        ("LASTGASP_STATE_DIR", "state"),
+        ("LASTGASP_REPORT", "report.json"),
+        ("LASTGASP_DRAIN_DELAY", "10ms"),
+        ("LASTGASP_DEADLINE", "1m 30s"),
+        ("LASTGASP_GRACE", "30s"),
+        ("LASTGASP_LINGER", "1ms"),
+        ("LASTGASP_SLOW", "db=1s,cache=0s"),
+        ("LASTGASP_IGNORE", "no-handler"),
+        ("LASTGASP_NO_PROBE", "1"),
+        ("LASTGASP_PUSH", ""),
+        ("LASTGASP_TOKEN", "a-shared-secret"),
+    ];
+    let mut run = ready(scene.run("", &["sh", "-c", "env > seen; exec sh service.sh"]).envs(ours));
+    assert_says(&run.wait_for("running orders: serving "), "probe skipped");
+    run.terminate();
+    let report = scene.report();
+    let mut found = codes(&report);
+    found.sort_unstable();
+    assert_eq!(found, ["budget-exceeds-grace", "slow-dispose"]);
+    assert!(scene.path("state/hub.sqlite").exists());
+    let seen = scene.read("seen");
+    ours.iter().for_each(|(name, _)| assert!(!seen.contains(name), "{name} in {seen}"));
+}
+
+#[test]
+fn the_app_s_environment_gains_the_journal_and_the_probe_and_nothing_else() {
+    let scene = Scene::new();
+    let own = [("OTEL_SERVICE_NAME", "api"), ("ODD", "a=b\nc"), ("EMPTY", "")];
+    let variables = |command: &mut std::process::Command| -> BTreeMap<String, String> {
+        let pair = |text: &str| text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+        finished(command.envs(own)).stdout.split('\0').filter_map(pair).collect()
+    };
+    let mut wrapped = variables(&mut scene.run("", &["env", "-0"]));
+    for added in ["LASTGASP_JOURNAL", "LASTGASP_JOURNAL_OWNER", "NODE_OPTIONS"] {
+        wrapped.remove(added).expect(added);
+    }
+    assert!(wrapped == variables(scene.command("env").arg("-0")), "the variables differ");
+}
+
+#[test]
+fn a_flag_beats_its_variable_and_a_bad_value_gets_one_line_and_status_2() {
+    let scene = Scene::new();
+    assert_says(&finished(scene.run("--service flag", &["true"]).env("LASTGASP_SERVICE", "x")).stderr, "running flag:");
+    let ended = finished(scene.run("", &["echo", "started"]).env("LASTGASP_DEADLINE", "soon"));
+    assert_eq!((ended.status, ended.stdout.as_str(), ended.stderr.lines().count()), (2, "", 1));
+    assert_says(&ended.stderr, "--deadline");
+}
+
+#[test]
+fn the_service_is_named_by_otel_then_by_its_package_then_by_its_program() {
+    let scene = Scene::new();
+    scene.write("package.json", r#"{"name": "shop"}"#).write("app.js", "");
+    scene.write("apps/api/package.json", r#"{"name": "@shop/api"}"#).write("apps/api/dist/main.js", "");
+    for (otel, app, name) in [
+        ("from-otel", &["node", "app.js"][..], "from-otel"),
+        ("", &["node", "app.js"], "shop"),
+        ("", &["node", "apps/api/dist/main.js"], "@shop/api"),
+        ("", &["/bin/true", "app.js"], "true"),
+    ] {
+        let ended = finished(scene.run("--service=", app).env("OTEL_SERVICE_NAME", otel));
+        assert_says(&ended.stderr, &format!("running {name}: "));
+    }
+}
+
+#[test]
+fn a_journal_that_the_user_names_is_kept_and_each_start_reports_its_own_part() {
+    let scene = Scene::new();
+    for status in [3, 0] {
+        let mut run = scene.run("--report report.json", SERVICE);
+        ready(run.env("LASTGASP_JOURNAL", "mine.jsonl").env("STATUS", status.to_string())).terminate();
+        assert_eq!(scene.report()["exit_code"], status);
+    }
+    assert_eq!(scene.read("mine.jsonl").matches(r#""event":"begin""#).count(), 2);
+}
