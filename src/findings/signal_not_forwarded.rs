@@ -20,12 +20,17 @@ const PATIENCE_SECONDS: f64 = 1.0;
 fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
     let by_terminal = timeline.outside.sent.iter().any(|sent| sent.what.terminal);
     let rescue = timeline.outside.sent.iter().find(|sent| sent.what.rescue);
+    let is_unaided = |line| rescue.is_none_or(|rescue| line < rescue.line);
     let reached = |app: &Probed| {
         let first =
             app.heard.first().map(|heard| heard.line).into_iter().chain(app.kills.first().map(|kill| kill.line)).min();
-        Some(app.pid) != timeline.main_pid() && first.is_some_and(|line| rescue.is_none_or(|rescue| line < rescue.line))
+        Some(app.pid) != timeline.main_pid() && first.is_some_and(is_unaided)
     };
     if timeline.end == End::Open || timeline.incomplete || by_terminal || timeline.inside.apps().any(reached) {
+        return Vec::new();
+    }
+    // With no probe, a step is what shows that the app has the signal.
+    if timeline.inside.apps().next().is_none() && timeline.steps.iter().any(|step| is_unaided(step.line)) {
         return Vec::new();
     }
     let Some((launcher, is_known)) = launcher(timeline) else { return Vec::new() };
