@@ -1,8 +1,8 @@
 //! A directory that outlives the process, and has one user at a time.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// A state directory that this process holds.
@@ -38,5 +38,12 @@ impl StateDirectory {
 
 /// Others may pass through, for an app that switches user, but not list.
 fn make(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o711).create(path)
+    const MODE: u32 = 0o711;
+    let is_new = !path.exists();
+    DirBuilder::new().recursive(true).mode(MODE).create(path)?;
+    if is_new {
+        // The umask may have taken bits away. A file system that has no modes is no reason to fail.
+        let _ = fs::set_permissions(path, Permissions::from_mode(MODE));
+    }
+    Ok(())
 }
