@@ -139,7 +139,7 @@ impl Supervising {
 impl Run {
     fn run(self) -> u8 {
         let Self { service, push, listen, state_dir, linger, ready, drain_delay, deadline, grace, report, app } = self;
-        let policy = Policy { drain_delay: drain_delay.unwrap_or_default(), deadline };
+        let policy = Policy { drain_delay: drain_delay.unwrap_or_default(), deadline, ..Policy::default() };
         let [grace, drain_delay, deadline] = [grace, drain_delay, deadline].map(|time| Some(time?.as_secs_f64()));
         let plan = app.plan(
             service.as_deref(),

@@ -22,10 +22,12 @@ const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 const MAX_TEXTS: usize = 16;
 
 /// The places where Node's flags may stand: the command, its start scripts and npm's scripts.
-pub(super) struct LaunchTexts(Vec<String>);
+#[derive(Debug)]
+pub struct LaunchTexts(Vec<String>);
 
 impl LaunchTexts {
-    pub(super) fn of(command: &[OsString]) -> Self {
+    /// Reads them.
+    pub fn of(command: &[OsString]) -> Self {
         let line = command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
         let scripts: Vec<_> = words(&line).filter_map(start_script).collect();
         let (mut texts, mut next) = ([vec![line], scripts].concat(), 0);
@@ -48,7 +50,7 @@ impl LaunchTexts {
     }
 
     /// Whether the command may empty the parent of `directory`, as `rm -rf /tmp/*` does.
-    pub(super) fn may_delete(&self, directory: &Path) -> bool {
+    pub fn may_delete(&self, directory: &Path) -> bool {
         directory.parent().is_some_and(|parent| self.mentions(&format!("{}/*", parent.display())))
     }
 

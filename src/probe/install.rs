@@ -6,8 +6,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::hazards::LaunchTexts;
-use super::source;
+use super::{LaunchTexts, source};
 use crate::journal::{derived_id, random_id};
 
 /// The probe, on disk.
@@ -19,19 +18,17 @@ pub struct Installed {
     _lock: File,
 }
 
-/// Writes the probe into the first of `directories` that takes it, unless `command` could not load it.
+/// Writes the probe into the first of `directories` that takes it, unless `launch` shows a hazard.
 ///
 /// The file is named after its content and never deleted, as the app may start Node again at any time.
 ///
 /// # Errors
 /// Why the probe is skipped.
-pub fn install(command: &[OsString], directories: impl Iterator<Item = PathBuf>) -> Result<Installed, String> {
+pub fn install(launch: &LaunchTexts, directories: impl Iterator<Item = PathBuf>) -> Result<Installed, String> {
     let existing = std::env::var_os("NODE_OPTIONS").unwrap_or_default();
-    let launch = LaunchTexts::of(command);
     if let Some(why) = launch.hazard(&existing) {
         return Err(why.to_owned());
     }
-    let directories = directories.filter(|directory| !launch.may_delete(directory));
     let name = format!("probe-{}.cjs", &derived_id(source().as_bytes())[..16]);
     let mut written = directories.filter_map(|directory| Some((write(&directory, &name).ok()?, directory.join(&name))));
     let (lock, path) = written.next().ok_or("no directory is both writable and safe to load code from")?;

@@ -5,4 +5,5 @@ mod hazards;
 mod install;
 
 pub use bundle::source;
+pub use hazards::LaunchTexts;
 pub use install::{Installed, install};

@@ -76,9 +76,9 @@ pub fn run(plan: Plan, policy: Policy, options: &Options) -> i32 {
         services.start()
     });
     let background = background.flatten();
+    let policy = Policy { leave_within: Some(LAST_MOMENT), ..policy };
     let (Ended::Exited(status) | Ended::Interrupted(status)) =
         app.watch(policy, || background.iter().for_each(Background::begin));
-    signals.exit_within(LAST_MOMENT, status);
     contained(|| finish(&prepared, background, options, signals, status));
     status
 }

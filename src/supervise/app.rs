@@ -52,14 +52,16 @@ pub struct App<'a> {
 impl Plan {
     /// Opens the journal, in `journals` if that is given, and installs the probe. Neither can stop the app.
     pub fn prepare(self, journals: Option<&Path>) -> Prepared {
-        let mut warnings = Vec::new();
+        let (mut warnings, texts) = (Vec::new(), probe::LaunchTexts::of(&self.command));
+        let lasting = |state| scratch::directories(state).filter(|directory| !texts.may_delete(directory));
         let passed_over =
             |path: &Path, error| warnings.push(format!("cannot keep the journal in {}: {error}", path.display()));
-        let recording =
-            Recording::open(&self.launch, journals, passed_over).map(Arc::new).map_err(|error| error.to_string());
+        let recording = Recording::open(&self.launch, journals, lasting(None), passed_over)
+            .map(Arc::new)
+            .map_err(|error| error.to_string());
         let probe = match &recording {
             _ if !self.probe => Err("--no-probe".to_owned()),
-            Ok(_) => probe::install(&self.command, scratch::directories(journals.and_then(Path::parent))),
+            Ok(_) => probe::install(&texts, lasting(journals.and_then(Path::parent))),
             Err(_) => Err("there is no journal".to_owned()),
         };
         let prepared = Prepared { plan: self, recording, probe, warnings };

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGKILL, SIGTERM};
 
-use super::App;
 use super::signals::send;
-use super::tree::{self, SocketTable};
+use super::sockets::SocketTable;
+use super::{App, tree};
 use crate::journal::{Entry, Event, Exit, Moment, signal_name};
 
 /// A process that outlasts SIGKILL for this long is stuck in the kernel, or is another user's.
@@ -90,7 +90,7 @@ impl<'a> Family<'a> {
 
     /// Records the `wanted` processes below this one, and whether each handles `signal`.
     pub(super) fn describe(&self, when: Moment, signal: i32, wanted: impl Fn(u32) -> bool) {
-        let sockets = SocketTable::read();
+        let sockets = SocketTable::default();
         for stat in tree::descendants().iter().filter(|stat| wanted(stat.pid as u32)).take(MAX_DESCRIBED) {
             self.record(tree::describe(stat, when, signal, Some(&sockets)));
         }
@@ -100,17 +100,23 @@ impl<'a> Family<'a> {
         self.app.prepared.record(entry);
     }
 
-    /// Records who is left and how the app ended. Gives its status as a shell would.
-    pub(super) fn record_exit(&self, stop_signal: Option<i32>) -> i32 {
-        let status = self.status.unwrap_or(ExitStatus::from_raw(SIGKILL));
-        let code = status.code().unwrap_or(128 + status.signal().unwrap_or_default());
-        let signal = status.signal().map(|signal| signal_name(signal).as_str().into());
+    fn status(&self) -> ExitStatus {
+        self.status.unwrap_or(ExitStatus::from_raw(SIGKILL))
+    }
+
+    /// The app's status, as a shell gives it.
+    pub(super) fn code(&self) -> i32 {
+        self.status().code().unwrap_or(128 + self.status().signal().unwrap_or_default())
+    }
+
+    /// Records who is left and how the app ended.
+    pub(super) fn record_exit(&self, stop_signal: Option<i32>) {
+        let signal = self.status().signal().map(|signal| signal_name(signal).as_str().into());
         // The time of the exit is now, however long the leftovers take to look at.
-        let exit = Entry::now(Event::Exit(Exit { code: Some(code), signal, supervisor: true }));
+        let exit = Entry::now(Event::Exit(Exit { code: Some(self.code()), signal, supervisor: true }));
         if tree::has_children() {
             self.describe(Moment::Leftover, stop_signal.unwrap_or(SIGTERM), |_| true);
         }
         self.record(exit);
-        code
     }
 }

@@ -8,6 +8,7 @@ mod recording;
 mod scratch;
 mod shutdown;
 mod signals;
+mod sockets;
 mod terminal;
 mod tree;
 mod watch;

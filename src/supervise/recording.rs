@@ -12,7 +12,6 @@ use nix::fcntl::{FallocateFlags, fallocate};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::unistd::Uid;
 
-use super::scratch;
 use crate::journal::{self, Entry, Event, Journal, Launch, MAX_LINE_BYTES, Writer};
 use crate::ship::Feed;
 
@@ -44,6 +43,7 @@ impl Recording {
     pub fn open(
         launch: &Launch,
         kept_in: Option<&Path>,
+        temporary: impl Iterator<Item = PathBuf>,
         mut passed_over: impl FnMut(&Path, io::Error),
     ) -> io::Result<Self> {
         // Inside another supervisor, that journal is not ours.
@@ -54,8 +54,7 @@ impl Recording {
             let path = std::path::absolute(path?).ok()?;
             Self::create(&path, place, launch).map_err(|error| passed_over(&path, error)).ok()
         });
-        let temporary =
-            scratch::directories(None).filter_map(|path| Self::create(&path, Place::Temporary, launch).ok());
+        let temporary = temporary.filter_map(|path| Self::create(&path, Place::Temporary, launch).ok());
         named.chain(temporary).next().map_or_else(|| Self::in_memory(launch), Ok)
     }
 
@@ -108,7 +107,7 @@ impl Recording {
 
     /// Follows the file from our `launch`.
     pub fn feed(&self) -> Feed {
-        // The app may delete the file, as `rm -rf /tmp/*` does, and its shutdown must still be counted.
+        // The app may delete the file, and its shutdown must still be counted.
         let path = path_to_descriptor(self.writer.file()).ok().filter(|path| File::open(path).is_ok());
         Feed::new(path.as_deref().unwrap_or(self.path()), self.start, "")
     }

@@ -10,7 +10,7 @@ use nix::unistd::Uid;
 const DIRECTORY_MODE: u32 = 0o711;
 
 /// The usable ones, best first. Each is made only when it is asked for.
-pub fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathBuf> {
+pub fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathBuf> + use<> {
     let bases = [std::env::temp_dir(), "/dev/shm".into()].into_iter().chain(state_directory.map(Path::to_owned));
     bases.filter_map(|base| {
         let directory = base.canonicalize().ok()?.join(format!("lastgasp-{}", Uid::effective()));

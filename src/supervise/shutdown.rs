@@ -15,6 +15,8 @@ pub struct Policy {
     pub drain_delay: Duration,
     /// How long after that to kill the tree.
     pub deadline: Option<Duration>,
+    /// How long this process may outlive the app. It then exits with the app's status, whatever it is doing.
+    pub leave_within: Option<Duration>,
 }
 
 /// A request to stop.

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
-use procfs::net::TcpState;
-use procfs::process::{FDTarget, Process, Stat};
+use procfs::process::{Process, Stat};
 
-use crate::journal::{self, Entry, Event, Moment, Sockets};
+use super::sockets::SocketTable;
+use crate::journal::{self, Entry, Event, Moment};
 
 /// Whether any child is left, running or not yet reaped.
 pub(super) fn has_children() -> bool {
@@ -63,33 +63,6 @@ pub(super) fn descendants() -> Vec<Stat> {
     found
 }
 
-/// The kernel's table of TCP sockets, by inode.
-pub(super) struct SocketTable(HashMap<u64, (TcpState, u16)>);
-
-impl SocketTable {
-    pub(super) fn read() -> Self {
-        let entries = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-        Self(entries.map(|entry| (entry.inode, (entry.state, entry.local_address.port()))).collect())
-    }
-
-    fn of(&self, pid: i32) -> Option<Sockets> {
-        /// Keeps the event well inside a line's limit.
-        const MAX_PORTS: usize = 1000;
-        let mut sockets = Sockets::default();
-        for descriptor in Process::new(pid).and_then(|process| process.fd()).ok()?.flatten() {
-            let FDTarget::Socket(inode) = descriptor.target else { continue };
-            match self.0.get(&inode) {
-                Some((TcpState::Listen, port)) => sockets.listening.push(*port),
-                Some((TcpState::Established, port)) if sockets.connected.len() < MAX_PORTS => {
-                    sockets.connected.push(*port)
-                }
-                _ => {}
-            }
-        }
-        Some(sockets)
-    }
-}
-
 /// The `process` event for `stat`.
 pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&SocketTable>) -> Entry {
     let process = journal::Process {
@@ -116,7 +89,7 @@ pub struct Activity {
 
 /// Looks at every process below this one.
 pub fn activity() -> Activity {
-    let (processes, table) = (descendants(), SocketTable::read());
+    let (processes, table) = (descendants(), SocketTable::default());
     Activity {
         ports: processes.iter().filter_map(|stat| table.of(stat.pid)).flat_map(|sockets| sockets.listening).collect(),
         busy: processes.iter().any(|stat| matches!(stat.state, 'R' | 'D')),

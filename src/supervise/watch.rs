@@ -55,7 +55,9 @@ impl App<'_> {
                 _ => watch.forward(received),
             }
         }
-        let status = watch.family.record_exit(watch.shutdown.as_ref().map(Shutdown::signal));
+        let status = watch.family.code();
+        policy.leave_within.inspect(|&limit| self.signals.exit_within(limit, status));
+        watch.family.record_exit(watch.shutdown.as_ref().map(Shutdown::signal));
         if rehearsal {
             watch.family.kill();
         }

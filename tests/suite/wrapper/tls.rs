@@ -27,6 +27,7 @@ fn front(scene: &Scene, hub: &Hub) -> (Runtime, String) {
     }
     let chain = vec![CertificateDer::from_pem_file(scene.path("hub.pem")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(scene.path("hub.key")).unwrap();
+    #[allow(deprecated, reason = "ring is the provider that the crate is built with")]
     let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap();
     let (acceptor, behind) = (TlsAcceptor::from(Arc::new(config)), hub.url.replace("http://", ""));
 
