@@ -1,12 +1,14 @@
 //! Starts the app as it would have started without us, but for the journal and the probe.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
+
+use nix::errno::Errno;
 
 use super::{Recording, Signals, scratch};
 use crate::journal::{self, Entry, Event, Launch, Settings, Supervisor, Unobserved};
@@ -114,6 +116,8 @@ impl Prepared {
             Ok(child) => Ok(App { pid: child.id(), signals, prepared: self, shares_terminal }),
             Err(error) => {
                 self.recording.iter().for_each(|recording| recording.remove(true));
+                // A search that met a closed directory ends in "permission denied", though nothing was found.
+                let error = if is_missing_from_path(command.get_program()) { Errno::ENOENT.into() } else { error };
                 let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
                 Err((format!("cannot start {}: {error}", command.get_program().display()), status))
             }
@@ -135,4 +139,9 @@ impl Prepared {
         command.envs(self.probe.iter().map(|probe| ("NODE_OPTIONS", &probe.node_options)));
         command
     }
+}
+
+fn is_missing_from_path(program: &OsStr) -> bool {
+    let lacks_it = |path: OsString| !std::env::split_paths(&path).any(|directory| directory.join(program).exists());
+    !program.as_encoded_bytes().contains(&b'/') && std::env::var_os("PATH").is_some_and(lacks_it)
 }

@@ -111,7 +111,7 @@ fn linger_ends_at_its_limit_on_another_signal_and_does_not_follow_a_crash() {
 
 #[test]
 fn the_termination_log_gets_the_summary_after_the_app_s_own_words_and_within_its_size() {
-    let script = r#"mkdir -p dev; mount -t tmpfs none dev; touch dev/null dev/termination-log
+    let script = r#"mkdir -p dev; mount -t tmpfs -o mode=755 none dev; touch dev/null dev/termination-log
         mount --bind /dev/null dev/null; mount --bind log dev/termination-log; mount --rbind dev /dev; exec "$@""#;
     let scene = Scene::new();
     for own_words in ["out of memory\n".to_owned(), "x".repeat(4090)] {

@@ -8,7 +8,7 @@ use nix::unistd::Uid;
 
 use super::scene::*;
 use super::stand_in::{answering, silent};
-use crate::support::free_port;
+use crate::support::{Hub, eventually, free_port};
 
 /// A crowded machine may take this long to schedule `run` and then the test. Each of our own timeouts is longer.
 const SLACK_SECONDS: f64 = 1.5;
@@ -104,6 +104,18 @@ fn a_disk_that_fills_during_the_shutdown() {
         let said = is_harmless("disk fills", scene.run_contained(&script, flags, SERVICE).env("STEP", &step));
         assert_says(&said, "no report: cannot write the journal");
     }
+}
+
+#[test]
+fn a_disk_that_fills_does_not_make_a_shipped_shutdown_look_lost() {
+    let (scene, hub, script) = (Scene::new(), Hub::start(), format!(r#"{SMALL_DISKS}; exec "$@""#));
+    let mut run = scene.run_contained(&script, &format!("--push {}", hub.url), SERVICE);
+    let mut container = ready(run.env("STEP", format!("{FILL}; yes '' | head -c 20000 >> $LASTGASP_JOURNAL")));
+    container.wait_for("journal ok, hub ");
+    send(init_of(&container), libc::SIGTERM);
+    assert_eq!(container.wait().status, 0);
+    let clean = || hub.metric("lastgasp_shutdowns_total", &[r#"outcome="clean""#]);
+    eventually("a clean shutdown", || (clean() == 1.0).then_some(()));
 }
 
 #[test]

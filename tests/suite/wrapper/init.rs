@@ -42,6 +42,12 @@ fn a_program_that_cannot_start_gets_a_shell_s_status_and_one_line() {
 }
 
 #[test]
+fn a_missing_program_gives_127_even_when_part_of_the_path_is_closed() {
+    let script = r#"mkdir -m 0 closed; PATH=closed:$PATH exec setpriv --bounding-set -all "$@""#;
+    assert_eq!(finished(&mut Scene::new().run_contained(script, "", &["no-such-program"])).status, 127);
+}
+
+#[test]
 fn every_catchable_signal_is_forwarded_once() {
     let standard = (1..32).filter(|signal| ![SIGKILL, SIGSTOP, SIGCHLD].contains(signal));
     let signals: Vec<_> = standard.chain(libc::SIGRTMIN()..libc::SIGRTMAX()).collect();
