@@ -55,7 +55,7 @@ pub(super) struct Serve {
     /// The address to serve on. Off loopback a hub needs LASTGASP_TOKEN
     #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub(super) listen: String,
-    /// Where the store is kept [default: ~/.local/state/lastgasp, or memory with --watch]
+    /// Where the store is kept [default: ~/.local/state/lastgasp, or .lastgasp in the watched directory]
     #[arg(long, env = "LASTGASP_STATE_DIR", value_name = "DIR")]
     pub(super) state_dir: Option<PathBuf>,
     /// Follow the *.jsonl journals in this directory

@@ -102,8 +102,7 @@ fn serve(Serve { listen, state_dir, watch, push, linger, lost_after }: Serve) ->
         (Some(directory), Some(push)) => format!("sending {} to {},", directory.display(), push.url()),
     };
     let ready = format!("{doing} listening on http://{}", listener.1);
-    // A sidecar rebuilds its totals from the journals, and may have no home to keep them in.
-    let state = state_dir.map_or(if watch.is_some() { State::Passing } else { State::Default }, State::In);
+    let state = state_dir.map_or(State::Default, State::In);
     serve::serve(
         listener,
         serve::Options { state, watch, push, linger: linger.unwrap_or_default(), lost_after },

@@ -12,6 +12,9 @@ use crate::findings::Finding;
 use crate::journal::{Journal, derived_id};
 use crate::timeline::{StepOutcome, Timeline};
 
+/// OpenTelemetry's usual limit for one span. Without it, a span could outgrow what a backend takes.
+const MAX_EVENTS: usize = 128;
+
 /// One shutdown's trace.
 pub struct Trace {
     /// The service, instance and version.
@@ -62,7 +65,11 @@ impl Trace {
         let mut steps: Vec<_> = report.steps.iter().enumerate().map(rebuild).collect();
         for finding in &report.findings {
             let span = finding.step.and_then(|position| steps[position].as_mut()).unwrap_or(&mut root);
-            span.events.events.push(event(finding, span.end_time));
+            if span.events.len() < MAX_EVENTS {
+                span.events.events.push(event(finding, span.end_time));
+            } else {
+                span.events.dropped_count += 1;
+            }
         }
         Some(Self {
             resource: resource(&report),

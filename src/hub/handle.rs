@@ -1,29 +1,16 @@
-//! The thread that owns the store. Parts that arrive together share one commit, and so one wait for the disk.
+//! The handle through which everything else reaches the store.
 
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::sync::{Notify, oneshot};
 
+use super::keeper::{Job, Keeper, Part};
 use super::store::{Rejection, Store};
 use super::{Health, StateDirectory};
-use crate::console::say;
 use crate::journal::now;
 use crate::ship::{SendError, Sink};
-
-/// How often silence is measured while a shutdown is open.
-const TICK: Duration = Duration::from_millis(200);
-
-/// A longer gap between ticks means that the hub was frozen, and could not have heard anybody.
-const LONGEST_TICK: Duration = Duration::from_secs(1);
-
-const FIRST_EXPIRY: Duration = Duration::from_secs(60);
-const EXPIRY_INTERVAL: Duration = Duration::from_secs(3600);
-
-/// Bounds how long the first part of a batch waits for the last.
-const MAX_BATCH: usize = 256;
 
 /// A handle on a running store.
 #[derive(Clone, Debug)]
@@ -32,19 +19,6 @@ pub struct Hub {
     pub(super) health: Health,
     /// Told when a trace may be waiting.
     pub(super) traces_queued: Arc<Notify>,
-}
-
-enum Job {
-    Append(Part),
-    Run(Box<dyn FnOnce(&mut Store) + Send>),
-    Close(oneshot::Sender<()>),
-}
-
-struct Part {
-    id: String,
-    offset: usize,
-    bytes: Bytes,
-    answer: oneshot::Sender<Result<usize, Rejection>>,
 }
 
 impl Hub {
@@ -61,8 +35,7 @@ impl Hub {
         store.exports_traces = exports_traces;
         let (jobs, queue) = mpsc::channel();
         let hub = Self { jobs, health: health.clone(), traces_queued: Arc::default() };
-        let keeper =
-            Keeper { store, lost_after, health, traces_queued: Arc::clone(&hub.traces_queued), failing: false };
+        let keeper = Keeper::new(store, lost_after, health, Arc::clone(&hub.traces_queued));
         let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || keeper.run(&queue));
         thread.map(|_| hub).map_err(|error| format!("cannot start the store's thread: {error}"))
     }
@@ -72,15 +45,7 @@ impl Hub {
         let (answer, answered) = oneshot::channel();
         let _ = self.jobs.send(Job::Append(Part { id: id.to_owned(), offset, bytes, answer }));
         let result = answered.await.unwrap_or_else(|_| Err(Rejection::Failed("it has closed".to_owned())));
-        result.inspect_err(|rejection| {
-            let reason = match rejection {
-                Rejection::Gap { .. } | Rejection::Differs { .. } => "conflict",
-                Rejection::TooLarge => "too_large",
-                Rejection::TooManyServices => "service_limit",
-                Rejection::Failed(_) => "store_failed",
-            };
-            self.health.refused_journals.with_label_values(&[reason]).inc();
-        })
+        result.inspect_err(|rejection| self.health.refuse(rejection))
     }
 
     /// Runs `work` on the store's thread, between commits.
@@ -108,79 +73,5 @@ impl Sink for Hub {
             Rejection::Failed(_) => SendError::Failed(rejection.to_string()),
             _ => SendError::Refused(rejection.to_string()),
         })
-    }
-}
-
-struct Keeper {
-    store: Store,
-    lost_after: Duration,
-    health: Health,
-    traces_queued: Arc<Notify>,
-    failing: bool,
-}
-
-impl Keeper {
-    fn run(mut self, queue: &mpsc::Receiver<Job>) {
-        let (mut last_tick, mut next_expiry) = (Instant::now(), Instant::now() + FIRST_EXPIRY);
-        loop {
-            let listening = self.store.has_open_shutdowns();
-            let wake = if listening { next_expiry.min(last_tick + TICK) } else { next_expiry };
-            let first = match queue.recv_timeout(wake.saturating_duration_since(Instant::now())) {
-                Err(RecvTimeoutError::Disconnected) => return,
-                first => first.ok(),
-            };
-            let (mut parts, mut closing) = (Vec::new(), None);
-            for job in first.into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
-                match job {
-                    Job::Append(part) => parts.push(part),
-                    Job::Run(work) => work(&mut self.store),
-                    Job::Close(answer) => closing = Some(answer),
-                }
-            }
-            self.append(parts);
-            if let Some(answer) = closing {
-                drop(self);
-                let _ = answer.send(());
-                return;
-            }
-            if !listening || last_tick.elapsed() >= TICK {
-                // A sender whose parts we could not store has not been silent.
-                let listened =
-                    if listening && !self.failing { last_tick.elapsed().min(LONGEST_TICK) } else { Duration::ZERO };
-                let lost_after = self.lost_after;
-                last_tick = Instant::now();
-                if listening {
-                    let _ = self.store.change(now(), |store| store.close_silent(listened, lost_after));
-                }
-            }
-            if next_expiry <= last_tick {
-                let more = self.store.change(now(), Store::expire).unwrap_or(false);
-                next_expiry = last_tick + if more { TICK } else { EXPIRY_INTERVAL };
-            }
-            if self.health.has_pending_traces() {
-                self.traces_queued.notify_one();
-            }
-        }
-    }
-
-    fn append(&mut self, parts: Vec<Part>) {
-        if parts.is_empty() {
-            return;
-        }
-        let all =
-            |store: &mut Store| parts.iter().map(|part| store.append(&part.id, part.offset, &part.bytes)).collect();
-        let results: Vec<_> = match self.store.change(now(), all) {
-            Ok(results) => {
-                self.failing = false;
-                results
-            }
-            Err(error) => {
-                if !std::mem::replace(&mut self.failing, true) {
-                    say(format_args!("the store failed, and senders are asked to try again: {error}"));
-                }
-                vec![Err(Rejection::Failed(error.to_string())); parts.len()]
-            }
-        };
-        parts.into_iter().zip(results).for_each(|(part, result)| _ = part.answer.send(result));
     }
 }

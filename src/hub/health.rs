@@ -4,6 +4,8 @@ use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry};
 
+use super::store::Rejection;
+
 /// What this process is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -25,6 +27,7 @@ pub struct Health {
     registry: Registry,
     pub(super) refused_journals: IntCounterVec,
     pub(super) evicted_journals: IntCounter,
+    pub(super) forgotten_ids: IntCounter,
     pub(super) stored_bytes: IntGauge,
     pub(super) open_shutdowns: IntGauge,
     pub(super) pending_traces: IntGauge,
@@ -59,6 +62,7 @@ impl Health {
         Self {
             refused_journals,
             evicted_journals: counter("evicted_journals_total", "Journals deleted to stay within the store's size."),
+            forgotten_ids: counter("forgotten_ids_total", "Ids forgotten early to stay within the store's size."),
             stored_bytes: gauge("stored_journal_bytes", "Size of the stored journals."),
             open_shutdowns: gauge("open_shutdowns", "Shutdowns that have begun and are not yet counted."),
             pending_traces: gauge("pending_traces", "Traces that wait for the trace backend."),
@@ -75,6 +79,21 @@ impl Health {
     /// Whether any trace waits for the backend.
     pub fn has_pending_traces(&self) -> bool {
         self.pending_traces.get() > 0
+    }
+
+    /// Whether any shutdown has begun and is not yet counted.
+    pub fn has_open_shutdowns(&self) -> bool {
+        self.open_shutdowns.get() > 0
+    }
+
+    pub(super) fn refuse(&self, rejection: &Rejection) {
+        let reason = match rejection {
+            Rejection::Gap { .. } | Rejection::Differs { .. } => "conflict",
+            Rejection::TooLarge => "too_large",
+            Rejection::TooManyServices => "service_limit",
+            Rejection::Failed(_) => "store_failed",
+        };
+        self.refused_journals.with_label_values(&[reason]).inc();
     }
 
     pub(super) fn families(&self) -> Vec<MetricFamily> {

@@ -3,10 +3,13 @@
 mod handle;
 mod health;
 mod http;
+mod keeper;
+mod notices;
 mod otlp;
 mod state_directory;
 mod store;
 mod traces;
+mod verdict;
 
 pub use handle::Hub;
 pub use health::{Health, Role};

@@ -3,14 +3,17 @@
 mod sidecar;
 
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
+use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use sidecar::Sidecar;
+use tokio::time::{Instant, timeout_at};
 
 use crate::console::say;
 use crate::hub::{Health, Hub, Otlp, Role, Site, StateDirectory, export_traces, is_loopback};
@@ -31,7 +34,7 @@ const DEADLINE: Duration = Duration::from_secs(10);
 pub enum State {
     /// In this directory.
     In(PathBuf),
-    /// In the user's state directory.
+    /// In the user's state directory, or for a sidecar beside its journals.
     Default,
     /// In memory.
     Passing,
@@ -73,15 +76,16 @@ pub fn serve(
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string())?;
     let served = runtime.block_on(async {
         let health = Health::new(if options.watch.is_some() { Role::Sidecar } else { Role::Hub });
+        options.watch.as_deref().map(sidecar::prepare).transpose()?;
         let otlp = if options.push.is_some() { None } else { Otlp::from_environment()? };
-        let state = if options.push.is_some() { None } else { options.state.take()? };
+        let state = if options.push.is_some() { None } else { options.state.take(options.watch.as_deref())? };
         let open = || Hub::open(state.as_ref(), options.lost_after, otlp.is_some(), health.clone());
         let hub = options.push.is_none().then(open).transpose()?;
         let sidecar =
             options.watch.as_deref().map(|directory| Sidecar::new(directory, &options, hub.clone(), health.clone()));
         let mut site = Site::new(address, health);
         (site.hub, site.takes_journals) = (hub, true);
-        plan(&runner, site, listener, sidecar.transpose()?, otlp, options.linger).map_err(|error| error.to_string())?;
+        plan(&runner, site, listener, sidecar, otlp, options.linger).map_err(|error| error.to_string())?;
         on_ready(&runner);
         for failure in runner.wait().await.failures() {
             say(format_args!("stopped before {} had finished", failure.component));
@@ -103,25 +107,14 @@ fn plan(
     let (stopping, hub, site) = (Arc::clone(&site.stopping), site.hub.clone(), Arc::new(site));
     runner.step(Phase::READINESS, "readiness").dispose(async move || stopping.store(true, Ordering::Relaxed))?;
     // Without a store, there are no final figures to wait for.
-    let linger = if hub.is_some() { linger } else { Duration::ZERO };
-    let lingering = Arc::clone(&site);
+    let scraped = hub.is_some().then(|| Arc::clone(&site));
     let following =
         runner.step(Phase::TRAFFIC, "the last journals and scrape").timeout(JOURNALS_TIME.saturating_add(linger));
     following.spawn(async move |stop| {
-        let until = async {
-            stop.cancelled().await;
-            tokio::time::sleep(linger).await
-        };
-        let last_figures = async {
-            match sidecar {
-                Some(sidecar) => sidecar.follow(&stop, linger).await,
-                None => stop.cancelled().await,
-            }
-        };
-        let (mut until, mut last_figures) = (std::pin::pin!(until), std::pin::pin!(last_figures));
-        tokio::select! {
-            () = &mut last_figures => tokio::select! { () = lingering.next_scrape() => {} () = until => {} },
-            () = &mut until => last_figures.await,
+        let last_figures = OptionFuture::from(sidecar.map(|sidecar| sidecar.follow(&stop, linger)));
+        let (stopped, _) = tokio::join!(stop.cancelled().map(|()| Instant::now()), last_figures);
+        if let Some(site) = scraped {
+            let _ = timeout_at(stopped + linger, site.next_scrape()).await;
         }
     })?;
     runner
@@ -137,15 +130,20 @@ fn plan(
 }
 
 impl State {
-    fn take(&self) -> Result<Option<StateDirectory>, String> {
-        let path = match self {
-            Self::In(path) => path.clone(),
-            Self::Default => {
+    fn take(&self, watched: Option<&Path>) -> Result<Option<StateDirectory>, String> {
+        let path = match (self, watched) {
+            (Self::In(path), _) => path.clone(),
+            // The totals then last as long as the journals. Counting those afresh would fire their alerts again.
+            (Self::Default, Some(journals)) => {
+                let in_memory = |error| say(format_args!("{error}; totals are kept in memory, and start afresh"));
+                return Ok(StateDirectory::take(&journals.join(".lastgasp")).map_err(in_memory).ok());
+            }
+            (Self::Default, None) => {
                 let user =
                     etcetera::choose_base_strategy().map_err(|_| "there is no home directory; pass --state-dir")?;
                 user.state_dir().unwrap_or_else(|| user.data_dir()).join("lastgasp")
             }
-            Self::Passing => return Ok(None),
+            (Self::Passing, _) => return Ok(None),
         };
         StateDirectory::take(&path).map(Some)
     }

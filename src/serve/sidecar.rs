@@ -32,20 +32,24 @@ pub(super) struct Sidecar {
     said: HashSet<String>,
 }
 
+/// Makes the directory if need be: an app that found none would write a file of that name.
+pub(super) fn prepare(directory: &Path) -> Result<(), String> {
+    let made = if directory.exists() { Ok(()) } else { std::fs::create_dir_all(directory) };
+    made.and_then(|()| directory.read_dir().map(drop))
+        .map_err(|error| format!("cannot watch {}: {error}", directory.display()))
+}
+
 impl Sidecar {
-    pub(super) fn new(directory: &Path, options: &Options, hub: Option<Hub>, health: Health) -> Result<Self, String> {
-        let unable = |error| format!("cannot watch {}: {error}", directory.display());
-        // An app that found no directory would write a file of that name.
-        std::fs::create_dir_all(directory).and_then(|()| directory.read_dir()).map_err(unable)?;
+    pub(super) fn new(directory: &Path, options: &Options, hub: Option<Hub>, health: Health) -> Self {
         // Our own store counts the silence itself; a hub must hear from us during it.
         let patience = if options.push.is_some() { options.lost_after } else { Duration::ZERO };
-        Ok(Self {
+        Self {
             watcher: Watcher::new(directory, patience, options.lost_after),
             push: options.push.clone(),
             hub,
             health,
             said: HashSet::new(),
-        })
+        }
     }
 
     /// Follows until `stop`, and then until all is delivered and no shutdown is open, or the time is up.
@@ -56,9 +60,8 @@ impl Sidecar {
         let stopped = Instant::now();
         loop {
             let elapsed = stopped.elapsed();
-            if self.pass().await.is_none() && elapsed >= BEGIN_TIME
-                || elapsed >= (JOURNALS_TIME - LAST_PASS).saturating_add(linger)
-            {
+            let is_done = self.pass().await.is_none() && !self.health.has_open_shutdowns();
+            if is_done && elapsed >= BEGIN_TIME || elapsed >= (JOURNALS_TIME - LAST_PASS).saturating_add(linger) {
                 return;
             }
             sleep(POLL_STOPPING).await;

@@ -25,6 +25,9 @@ const HEARTBEAT_RUNNING: Duration = Duration::from_secs(3600);
 /// A request that is older than this when the last bytes are ready is likely on a dead connection.
 const PATIENCE_AT_THE_END: Duration = Duration::from_millis(200);
 
+/// Proxies commonly refuse a body of over 1 MB.
+const MAX_PART_BYTES: usize = 512 << 10;
+
 /// Wakes a [`Courier`], and tells it when nothing more will be written.
 #[derive(Clone, Debug, Default)]
 pub struct Hurry(watch::Sender<bool>);
@@ -83,7 +86,10 @@ impl Courier {
         else {
             return Ok(());
         };
-        sink.send(id, offset, Bytes::copy_from_slice(bytes)).await?;
+        for start in (0..bytes.len().max(1)).step_by(MAX_PART_BYTES) {
+            let part = &bytes[start..bytes.len().min(start + MAX_PART_BYTES)];
+            sink.send(id, offset + start, Bytes::copy_from_slice(part)).await?;
+        }
         self.feed.take();
         self.last_sent = Instant::now();
         Ok(())

@@ -12,6 +12,9 @@ use crate::journal::{
 /// Stands in for a line that could not be read, which may hold anything, so that the hub can still count it.
 const UNREADABLE: &[u8] = b"?\n";
 
+/// A `begin` that follows this many seconds of silence in a shutdown comes from another process than the first.
+const RESTART_SILENCE: f64 = 30.0;
+
 /// One life of a service in a journal file, within the journal's limits and with credentials masked.
 ///
 /// The bytes depend on the file alone, so sending them again after a restart is harmless.
@@ -25,6 +28,8 @@ pub struct Feed {
     in_long_line: bool,
     id: Option<String>,
     progress: Progress,
+    launched: bool,
+    last_time: f64,
     superseded: bool,
     taken: usize,
     pending: Vec<u8>,
@@ -45,6 +50,8 @@ impl Feed {
             in_long_line: false,
             id: None,
             progress: Progress::default(),
+            launched: false,
+            last_time: 0.0,
             superseded: false,
             taken: 0,
             pending: Vec::new(),
@@ -87,7 +94,7 @@ impl Feed {
     }
 
     fn take_in(&mut self, Line { entry, problem }: Line, raw: &[u8]) {
-        if entry.as_ref().is_some_and(|entry| self.starts_another_life(&entry.event)) {
+        if entry.as_ref().is_some_and(|entry| self.starts_another_life(entry)) {
             self.superseded = true;
             return;
         }
@@ -95,6 +102,7 @@ impl Feed {
             self.add(UNREADABLE, false);
         }
         let Some(mut entry) = entry else { return };
+        self.last_time = entry.t;
         self.id.get_or_insert_with(|| match &entry.event {
             Event::Launch(launch) if launch.id.as_deref().is_some_and(is_valid_id) => {
                 launch.id.clone().unwrap_or_default()
@@ -129,10 +137,13 @@ impl Feed {
             .encode(line);
     }
 
-    fn starts_another_life(&self, event: &Event) -> bool {
-        match event {
-            Event::Launch(_) => self.id.is_some(),
-            Event::Begin(_) => self.progress.stage == Stage::Stopped && !self.progress.supervised,
+    fn starts_another_life(&self, entry: &Entry) -> bool {
+        match (&entry.event, self.progress.stage) {
+            (Event::Launch(_), _) => self.id.is_some(),
+            (Event::Begin(_), Stage::Stopped) => !self.progress.supervised,
+            // A writer that never says `launch` shows its restart only by what it writes next.
+            (Event::Begin(_), Stage::Stopping) => !self.launched && entry.t - self.last_time > RESTART_SILENCE,
+            (Event::Start(_) | Event::Settings(_) | Event::Listener(_), Stage::Stopped) => !self.launched,
             _ => false,
         }
     }
@@ -140,6 +151,7 @@ impl Feed {
     fn observe(&mut self, event: &Event) {
         self.progress.observe(event);
         match event {
+            Event::Launch(_) => self.launched = true,
             Event::Start(start) => {
                 self.open_steps += 1;
                 self.longest_timeout = self.longest_timeout.max(start.timeout.unwrap_or(0.0));
@@ -185,6 +197,11 @@ impl Feed {
     /// Seconds that the open steps are allowed to be silent.
     pub fn longest_open_timeout(&self) -> f64 {
         self.longest_timeout
+    }
+
+    /// The Unix time of the last event read, on its writer's clock.
+    pub fn last_time(&self) -> f64 {
+        self.last_time
     }
 
     /// The same life from its first byte.

@@ -5,7 +5,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_util::StreamExt;
 
@@ -28,6 +28,8 @@ pub struct JournalFile {
     /// The time since it was last written to.
     pub age: Duration,
     modified: SystemTime,
+    /// Tells it from every other file, here or in another pod, and stays when it is renamed or we restart.
+    identity: String,
 }
 
 /// The journals in `directory`, newest first.
@@ -39,7 +41,10 @@ pub fn journals_in(directory: &Path) -> io::Result<Vec<JournalFile>> {
         // A link could lead to a file of ours, and a pipe would block.
         let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
         let modified = metadata.modified().ok()?;
-        Some(JournalFile { path, length: metadata.len(), age: modified.elapsed().unwrap_or_default(), modified })
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+        let identity = format!("{} {}", metadata.ino(), born.as_nanos());
+        let age = modified.elapsed().unwrap_or_default();
+        Some(JournalFile { path, length: metadata.len(), age, modified, identity })
     };
     let paths = directory.read_dir()?.flatten().map(|entry| entry.path());
     let mut files: Vec<_> =
@@ -89,29 +94,24 @@ impl Watcher {
 
     /// Sends what is new in every journal, newest file first. Dropping the future loses nothing.
     pub async fn pass(&mut self, sink: &(impl Sink + Sync)) -> Pass {
-        let (directory, files) =
-            match self.directory.metadata().and_then(|metadata| Ok((metadata, journals_in(&self.directory)?))) {
-                Ok(listed) => listed,
-                Err(error) => {
-                    return Pass { stopping: false, errors: vec![(self.directory.clone(), unreadable(&error))] };
-                }
-            };
-        // Tells this volume from another pod's, and stays the same when we restart.
-        let origin = format!("{} {:?}", directory.ino(), directory.created().ok());
+        let files = match journals_in(&self.directory) {
+            Ok(files) => files,
+            Err(error) => return Pass { stopping: false, errors: vec![(self.directory.clone(), unreadable(&error))] },
+        };
         // A hub has forgotten the ids of older journals, and would count them again.
         let files: Vec<_> = files.into_iter().filter(|file| file.age < RETENTION).collect();
         let present: HashSet<_> = files.iter().map(|file| &file.path).collect();
         self.files.retain(|path, _| present.contains(path));
         for file in &files {
-            self.files.entry(file.path.clone()).or_insert_with(|| Followed::new(&file.path, &origin));
+            self.files.entry(file.path.clone()).or_insert_with(|| Followed::new(file));
         }
         let mut followed: HashMap<_, _> = self.files.iter_mut().collect();
         let mut visits = Vec::new();
         for file in &files {
             let Some(followed) = followed.remove(&file.path) else { continue };
-            let (origin, silence) = (&origin, self.silence);
+            let silence = self.silence;
             visits.push(async move {
-                followed.visit(file, origin, silence, sink).await.map_err(|error| (file.path.clone(), error))
+                followed.visit(file, silence, sink).await.map_err(|error| (file.path.clone(), error))
             });
         }
         let (mut visits, mut pass) = (futures_util::stream::iter(visits).buffer_unordered(AT_ONCE), Pass::default());
@@ -129,34 +129,43 @@ fn unreadable(error: &io::Error) -> SendError {
     SendError::Failed(format!("cannot read it: {error}"))
 }
 
+/// A file that is appended to for months holds lives whose ids a hub has forgotten.
+fn first_remembered_life(file: &JournalFile) -> io::Result<Feed> {
+    let first = Feed::new(&file.path, 0, &file.identity);
+    let (mut lives, mut next) = (Vec::new(), Some(first.rewound()));
+    while let Some(mut life) = next {
+        life.fill()?;
+        lives.push((life.last_time(), life.rewound()));
+        next = life.next_life();
+    }
+    // Only differences are taken from the writer's clock.
+    let latest = lives.last().map_or(0.0, |(time, _)| *time);
+    let is_remembered = |time: f64| latest - time + file.age.as_secs_f64() < RETENTION.as_secs_f64();
+    Ok(lives.into_iter().find(|(time, _)| is_remembered(*time)).map_or(first, |(_, life)| life))
+}
+
 impl Followed {
-    fn new(path: &Path, origin: &str) -> Self {
-        let origin = format!("{origin} {}", path.file_name().unwrap_or_default().display());
-        Self { courier: Courier::new(Feed::new(path, 0, &origin)), fingerprint: Vec::new(), sent: None, refused: false }
+    fn new(file: &JournalFile) -> Self {
+        let courier = Courier::new(Feed::new(&file.path, 0, &file.identity));
+        Self { courier, fingerprint: Vec::new(), sent: None, refused: false }
     }
 
     /// Returns whether a shutdown is open and its writer may be alive.
-    async fn visit(
-        &mut self,
-        file: &JournalFile,
-        origin: &str,
-        silence: Silence,
-        sink: &impl Sink,
-    ) -> Result<bool, SendError> {
+    async fn visit(&mut self, file: &JournalFile, silence: Silence, sink: &impl Sink) -> Result<bool, SendError> {
         let state = Some((file.length, file.modified));
         if self.sent != state || self.is_stopping(file, silence.vouched_for) {
-            self.notice_replacement(file, origin).map_err(|error| unreadable(&error))?;
+            self.notice_replacement(file).map_err(|error| unreadable(&error))?;
             self.send_every_life(file, silence, sink).await?;
             self.sent = state;
         }
         Ok(self.is_stopping(file, silence.lost_after))
     }
 
-    fn notice_replacement(&mut self, file: &JournalFile, origin: &str) -> io::Result<()> {
+    fn notice_replacement(&mut self, file: &JournalFile) -> io::Result<()> {
         let mut fingerprint = Vec::new();
         File::open(&file.path)?.take(FINGERPRINT_BYTES).read_to_end(&mut fingerprint)?;
-        if !fingerprint.starts_with(&self.fingerprint) {
-            *self = Self::new(&file.path, origin);
+        if self.fingerprint.is_empty() || !fingerprint.starts_with(&self.fingerprint) {
+            *self = Self { courier: Courier::new(first_remembered_life(file)?), ..Self::new(file) };
         }
         self.fingerprint = fingerprint;
         Ok(())

@@ -2,9 +2,9 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use headers::authorization::{Basic, Bearer};
+use headers::authorization::Basic;
 use headers::{Authorization, HeaderMapExt, Host, Origin};
-use hyper::header::{ORIGIN, WWW_AUTHENTICATE};
+use hyper::header::{AUTHORIZATION, ORIGIN, WWW_AUTHENTICATE};
 use hyper::{HeaderMap, Method, Request, StatusCode};
 use subtle::ConstantTimeEq;
 
@@ -50,11 +50,13 @@ impl Access {
 }
 
 fn bears(headers: &HeaderMap, token: &str) -> bool {
-    let matches = |given: &str| bool::from(given.as_bytes().ct_eq(token.as_bytes()));
-    headers.typed_get::<Authorization<Bearer>>().is_some_and(|bearer| matches(bearer.token()))
+    let matches = |given: &[u8]| bool::from(given.ct_eq(token.as_bytes()));
+    // The typed header takes only ASCII, and a token may be any text.
+    let bearer = headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().split_at_checked("Bearer ".len()));
+    bearer.is_some_and(|(scheme, given)| scheme.eq_ignore_ascii_case(b"Bearer ") && matches(given.trim_ascii()))
         || headers
             .typed_get::<Authorization<Basic>>()
-            .is_some_and(|basic| matches(basic.password()) | matches(basic.username()))
+            .is_some_and(|basic| matches(basic.password().as_bytes()) | matches(basic.username().as_bytes()))
 }
 
 fn names_this_machine(host: &Host) -> bool {

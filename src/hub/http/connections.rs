@@ -24,10 +24,14 @@ const MAX_CONNECTIONS: u32 = 4096;
 /// For a request's head, and so also for a connection that is idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// For an answer that the client does not read.
+#[cfg(target_os = "linux")]
+const UNREAD_TIMEOUT: Duration = Duration::from_secs(10);
+
 /// Bounds a head's size, and what each connection buffers.
 const BUFFER_BYTES: usize = 32 << 10;
 
-/// After this a connection is asked to close, and after as long again it is cut: that ends a reader that never reads.
+/// After this a connection is asked to close, and after as long again it is cut: that ends a reader that barely reads.
 const LIFETIME: Duration = Duration::from_secs(60);
 
 /// Running out of descriptors is cured only by time.
@@ -43,6 +47,8 @@ pub fn bind(address: &str) -> Result<(std::net::TcpListener, SocketAddr), String
         socket.set_reuse_address(true)?;
         socket.set_nonblocking(true)?;
         socket.set_tcp_nodelay(true)?;
+        #[cfg(target_os = "linux")]
+        socket.set_tcp_user_timeout(Some(UNREAD_TIMEOUT))?;
         socket.bind(&address.into())?;
         socket.listen(MAX_CONNECTIONS as i32)?;
         let listener = std::net::TcpListener::from(socket);

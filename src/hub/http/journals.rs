@@ -18,7 +18,6 @@ use crate::journal::{MAX_JOURNAL_BYTES, is_valid_id};
 /// A sender gives up after as long.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A client that sends before it reads sees a reset, not our answer, unless its body is read for a moment.
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(1);
 
 impl Site {
@@ -32,9 +31,7 @@ impl Site {
         let (offset, bytes, _budget) = match received {
             Ok(received) => received,
             Err(refusal) => {
-                tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, async move {
-                    while let Some(Ok(_)) = body.frame().await {}
-                }));
+                discard(body);
                 return refusal;
             }
         };
@@ -45,8 +42,8 @@ impl Site {
     }
 
     /// Reads the body. Each byte takes from the budget as it arrives, so a slow client holds only what it has sent.
-    async fn receive(&self, body: &mut Incoming) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>), Reply> {
-        let (mut bytes, mut budget) = (Vec::new(), Vec::<SemaphorePermit>::new());
+    async fn receive(&self, body: &mut Incoming) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Reply> {
+        let (mut bytes, mut budget) = (Vec::new(), None::<SemaphorePermit>);
         let deadline = tokio::time::Instant::now() + BODY_TIMEOUT;
         let invalid = |status, why| self.refuse("invalid", reply::error(status, why));
         loop {
@@ -64,13 +61,18 @@ impl Site {
                 .unwrap_or_default();
             let permit =
                 self.body_budget.try_acquire_many(data.len() as u32).map_err(|_| self.refuse("busy", reply::busy()))?;
-            match budget.first_mut() {
+            match &mut budget {
                 Some(held) => held.merge(permit),
-                None => budget.push(permit),
+                None => budget = Some(permit),
             }
             bytes.extend_from_slice(&data);
         }
     }
+}
+
+/// A client that sends before it reads sees a reset, not our answer, unless its body is read for a moment.
+pub(super) fn discard(mut body: Incoming) {
+    tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, async move { while let Some(Ok(_)) = body.frame().await {} }));
 }
 
 fn offset_of(id: &str, request: &Request<Incoming>) -> Result<usize, (StatusCode, &'static str)> {

@@ -1,5 +1,6 @@
 //! `GET /metrics`.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
@@ -13,6 +14,7 @@ use crate::export::metrics::{Totals, encode};
 
 impl Site {
     pub(super) async fn metrics(&self, method: &Method) -> Reply {
+        let turn = Arc::clone(&self.scrapes).acquire_owned().await;
         let scrape = self.scrapes_started.fetch_add(1, Ordering::SeqCst) + 1;
         let totals = match &self.hub {
             Some(hub) => hub.with(|store| Ok(store.totals().clone())).await,
@@ -26,6 +28,7 @@ impl Site {
         own.extend((self.live_metrics)().into_iter().filter(|family| !family.get_metric().is_empty()));
         let (finished, counts) = (self.last_scrape_finished.clone(), method == Method::GET);
         let at_the_end = std::iter::from_fn(move || {
+            let _held_until_now = &turn;
             finished.send_modify(|last| *last = if counts { scrape.max(*last) } else { *last });
             None
         });

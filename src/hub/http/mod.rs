@@ -23,8 +23,11 @@ use tokio::sync::{Semaphore, watch};
 use super::{Health, Hub};
 use crate::ship::{Connector, connector, readiness};
 
-/// The most that request and response bodies may hold in memory together.
+/// The most that request bodies may hold in memory together. Pages have as much again, so that no reader starves a sender.
 const BODY_BUDGET_BYTES: usize = 64 << 20;
+
+/// Each holds the totals as they were when it began.
+const MAX_SCRAPES: usize = 64;
 
 /// What one listening address serves.
 pub struct Site {
@@ -39,7 +42,9 @@ pub struct Site {
     /// Set from the signal on.
     pub stopping: Arc<AtomicBool>,
     app_readiness: Option<(Connector, Uri)>,
-    body_budget: Arc<Semaphore>,
+    body_budget: Semaphore,
+    page_budget: Arc<Semaphore>,
+    scrapes: Arc<Semaphore>,
     /// Reading a full journal takes several times its size, so reports are made one at a time.
     rendering: Arc<Semaphore>,
     scrapes_started: AtomicU64,
@@ -57,7 +62,9 @@ impl Site {
             live_metrics: Box::new(Vec::new),
             stopping: Arc::default(),
             app_readiness: None,
-            body_budget: Arc::new(Semaphore::new(BODY_BUDGET_BYTES)),
+            body_budget: Semaphore::new(BODY_BUDGET_BYTES),
+            page_budget: Arc::new(Semaphore::new(BODY_BUDGET_BYTES)),
+            scrapes: Arc::new(Semaphore::new(MAX_SCRAPES)),
             rendering: Arc::new(Semaphore::new(1)),
             scrapes_started: AtomicU64::new(0),
             last_scrape_finished: watch::Sender::new(0),
@@ -80,6 +87,7 @@ impl Site {
         }
         let journal = path.strip_prefix("/v1/journals/").map(str::to_owned);
         if let Some(denial) = self.access.denial(&request) {
+            journals::discard(request.into_body());
             return if journal.is_some() { self.refuse("unauthorized", denial) } else { denial };
         }
         let Some(hub) = &self.hub else { return reply::error(StatusCode::NOT_FOUND, "reports are on the hub") };

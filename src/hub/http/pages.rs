@@ -86,7 +86,7 @@ impl Site {
             }
         }
         let cost = text.len().min(BODY_BUDGET_BYTES / 2) as u32;
-        let Ok(budget) = Arc::clone(&self.body_budget).try_acquire_many_owned(cost) else { return reply::busy() };
+        let Ok(budget) = Arc::clone(&self.page_budget).try_acquire_many_owned(cost) else { return reply::busy() };
         let body = Full::new(Bytes::from_owner(Counted { text, _budget: budget }));
         reply::with_header(reply::of(StatusCode::OK, kind, body), CONTENT_SECURITY_POLICY, POLICY)
     }

@@ -3,8 +3,8 @@
 use rusqlite::Result;
 
 use super::Store;
-use super::record::{PIECE_OVERHEAD, Record};
-use crate::journal::{Event, Journal, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Stage, lines, read_line};
+use super::record::{PIECE_OVERHEAD, Record, before_begin, is_launch};
+use crate::journal::{Entry, Event, Journal, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Stage, lines, read_line};
 use crate::timeline::{Owners, service_name};
 
 /// Start-up is over by then, and reading a longer journal again for each new listener would take quadratic time.
@@ -73,22 +73,26 @@ impl Store {
         record.length += new.len();
         record.heard_at = self.now;
         record.counted |= closes;
+        // Keys give the order of eviction, and a journal that is sent again after one is young again.
+        if let Some(emptied) = record.key.take_if(|_| before.length == 0) {
+            self.execute("DELETE FROM journals WHERE key = ?", [emptied])?;
+        }
         let key = self.save(&mut record)?;
         self.execute("INSERT INTO pieces VALUES (?, ?, ?)", (key, before.length as u32, new))?;
         self.draft.stored_bytes += new.len() + PIECE_OVERHEAD;
 
         let names_owners = before.progress.stage == Stage::Running
             && before.scanned <= MAX_BYTES_FOR_OWNERS
-            && fresh.entries.iter().any(|entry| matches!(entry.event, Event::Listener(_)));
+            && (before.service != record.service || before_begin(&fresh.entries).iter().any(changes_owners));
         if closes || names_owners {
             // Lines after the closing one would count or not by how the journal was cut, so they never do.
             let journal =
                 if before.scanned == 0 { fresh } else { Journal::parse(&self.bytes(&record, 0..record.scanned)?) };
             if names_owners && let Some(totals) = record.service.as_deref().and_then(|name| self.service(name)) {
-                totals.set_signal_owners(&Owners::of(&journal.entries).counts());
+                totals.set_signal_owners(&Owners::of(before_begin(&journal.entries)).counts());
             }
             if closes {
-                self.close(&record, &journal, !before.counted)?;
+                self.close(&record, &journal.closed(), !before.counted)?;
             }
         }
         Ok(Ok(record.length))
@@ -110,6 +114,11 @@ impl Store {
             if !bytes.ends_with(b"\n") && line.entry.is_none() {
                 break;
             }
+            // An id names one life. That another has started shows that this one is over.
+            if record.progress.stage == Stage::Stopping && line.entry.as_ref().is_some_and(is_launch) {
+                record.progress.stage = Stage::Stopped;
+                break;
+            }
             record.scanned += bytes.len();
             line.entry.iter().for_each(|entry| record.progress.observe(&entry.event));
             fresh.add(line);
@@ -119,4 +128,8 @@ impl Store {
         }
         Ok(fresh)
     }
+}
+
+fn changes_owners(entry: &Entry) -> bool {
+    matches!(entry.event, Event::Listener(_) | Event::Probe(_) | Event::Serving(_))
 }

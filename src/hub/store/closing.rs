@@ -5,10 +5,13 @@ use std::time::Duration;
 use rusqlite::Result;
 
 use super::record::Record;
-use super::{Store, to_json};
+use super::{Rejection, Store, to_json};
 use crate::export::Report;
 use crate::export::html::Listing;
 use crate::journal::Journal;
+
+/// Keeps one pass short enough that senders do not notice it.
+const MAX_CLOSED_AT_ONCE: usize = 2000;
 
 impl Store {
     /// Lists the shutdown, and the `first` time also counts it. A later time corrects what was listed as lost.
@@ -23,8 +26,9 @@ impl Store {
         if !first {
             return Ok(());
         }
-        if let Some(totals) = self.service(&report.service) {
-            totals.count_shutdown(&report, now);
+        match self.service(&report.service) {
+            Some(totals) => totals.count_shutdown(&report, now),
+            None => self.health.refuse(&Rejection::TooManyServices),
         }
         if self.exports_traces {
             self.draft.pending_traces += self.execute("INSERT INTO traces (journal) VALUES (?)", [record.key])? as i64;
@@ -36,19 +40,29 @@ impl Store {
     pub fn close_silent(&mut self, listened: Duration, lost_after: Duration) -> Result<()> {
         self.uptime += listened;
         let silent = self.open_shutdowns.iter().filter(|(_, heard)| self.uptime - heard.uptime >= lost_after);
-        for key in silent.map(|(&key, _)| key).collect::<Vec<_>>() {
+        for key in silent.map(|(&key, _)| key).take(MAX_CLOSED_AT_ONCE).collect::<Vec<_>>() {
             self.close_as_lost(&mut self.record(key)?)?;
         }
         Ok(())
     }
 
+    /// Starts every silence afresh. A sender whose parts could not be stored has not been silent.
+    pub fn excuse_silence(&mut self) {
+        self.open_shutdowns.values_mut().for_each(|heard| heard.uptime = self.uptime);
+    }
+
     pub(super) fn close_as_lost(&mut self, record: &mut Record) -> Result<()> {
+        if !record.is_open() {
+            return Ok(());
+        }
         let mut journal = self.stored(record)?.journal();
-        let Some(mut lost) = journal.missing_ending().filter(|_| record.is_open()) else { return Ok(()) };
+        record.counted = true;
+        // A `begin` without its line feed can be spoilt by the next part.
+        let Some(mut lost) = journal.missing_ending() else { return self.save(record).map(drop) };
         // The sender's clock is not ours. Its heartbeats say how long it outlived its last line.
         let last_heartbeat = record.key.and_then(|key| self.open_shutdowns.get(&key)).map_or(0.0, |heard| heard.at);
         lost.t += (last_heartbeat - record.heard_at).max(0.0);
-        (record.counted, record.lost_at) = (true, Some(lost.t));
+        record.lost_at = Some(lost.t);
         self.save(record)?;
         journal.entries.push(lost);
         self.close(record, &journal, true)

@@ -17,12 +17,12 @@ use std::time::Duration;
 
 pub use append::Rejection;
 pub use outbox::PendingTrace;
+use retention::Limits;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Result, Row};
 
 use super::Health;
 use crate::export::metrics::{ServiceTotals, Totals};
-use crate::journal::MAX_STORED_BYTES;
 
 /// The most services that may have totals.
 const MAX_SERVICES: usize = 1000;
@@ -37,7 +37,7 @@ pub struct Store {
     now: f64,
     /// How long this hub has been listening. Silence is measured on it, so that our own downtime loses no shutdown.
     uptime: Duration,
-    max_stored_bytes: usize,
+    limits: Limits,
     /// As of the last commit.
     totals: Totals,
     stored_bytes: usize,
@@ -78,7 +78,7 @@ impl Store {
             exports_traces: false,
             now,
             uptime: Duration::ZERO,
-            max_stored_bytes: MAX_STORED_BYTES,
+            limits: if path.is_some() { Limits::ON_DISK } else { Limits::IN_MEMORY },
             totals,
             stored_bytes,
             open_shutdowns,

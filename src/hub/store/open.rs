@@ -12,18 +12,18 @@ use crate::export::metrics::Totals;
 use crate::journal::random_id;
 
 /// "last" in ASCII.
-const APPLICATION_ID: i32 = 0x6c61_7374;
+const APPLICATION_ID: i64 = 0x6c61_7374;
 
 /// Entry n takes a store from schema version n to n + 1. A released entry never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 /// Reading every page of a larger store would keep the hub down for longer than senders wait.
-const MAX_VERIFIED_BYTES: u64 = 8 << 20;
+const MAX_VERIFIED_BYTES: i64 = 8 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error("it is from a newer lastgasp (schema version {0}, and this one knows {known})", known = MIGRATIONS.len())]
-    Newer(u32),
+    Newer(i64),
     #[error("it is another program's database")]
     Foreign,
     #[error("it is damaged ({0}); move it away to start afresh")]
@@ -49,13 +49,13 @@ impl From<rusqlite::Error> for OpenError {
 /// The store at `path`, or one in memory, with its totals and the size of its journals.
 pub(super) fn open(path: Option<&Path>) -> Result<(Connection, Totals, usize), OpenError> {
     let connection = path.map_or_else(|| Ok(Connection::open_in_memory()?), open_file)?;
-    let number = |name| connection.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
+    let number = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
     let (application, version) = (number("application_id")?, number("user_version")?);
-    if application != APPLICATION_ID as u32 && (application != 0 || number("schema_version")? != 0) {
+    if application != APPLICATION_ID && (application != 0 || number("schema_version")? != 0) {
         return Err(OpenError::Foreign);
     }
     let migrations = MIGRATIONS.get(version as usize..).ok_or(OpenError::Newer(version))?;
-    if u64::from(number("page_count")?) * u64::from(number("page_size")?) <= MAX_VERIFIED_BYTES {
+    if number("page_count")? * number("page_size")? <= MAX_VERIFIED_BYTES {
         let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
             return Err(OpenError::Damaged(verdict.lines().last().unwrap_or_default().to_owned()));

@@ -65,9 +65,22 @@ impl Stored {
     /// The sender's events, and after them the hub's decision that the shutdown was lost.
     pub fn journal(&self) -> Journal {
         let mut journal = Journal::parse(&self.bytes);
+        let begin = before_begin(&journal.entries).len();
+        if let Some(next_life) = journal.entries[begin..].iter().position(is_launch) {
+            journal.entries.truncate(begin + next_life);
+            journal = journal.closed();
+        }
         journal.entries.extend(self.lost_at.map(|t| Entry { t, event: Event::Lost, pid: None }));
         journal
     }
+}
+
+pub(super) fn before_begin(entries: &[Entry]) -> &[Entry] {
+    entries.split(|entry| matches!(entry.event, Event::Begin(_))).next().unwrap_or_default()
+}
+
+pub(super) fn is_launch(entry: &Entry) -> bool {
+    matches!(entry.event, Event::Launch(_))
 }
 
 impl Store {

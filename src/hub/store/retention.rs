@@ -5,20 +5,33 @@ use rusqlite::Result;
 use super::Store;
 use super::record::{PIECE_OVERHEAD, Record};
 use crate::export::metrics::ServiceTotals;
-use crate::journal::RETENTION;
+use crate::journal::{MAX_STORED_BYTES, RETENTION};
 
 /// Keeps one pass short enough that senders do not notice it.
 const MAX_EXPIRED_AT_ONCE: usize = 2000;
 
+/// Eviction passes over this many open shutdowns. More than that among the oldest journals is a flood.
+const MAX_SPARED: usize = 16;
+
+/// How much a store may hold.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub(super) journal_bytes: usize,
+    /// Each takes a row, which outlives its journal's bytes.
+    pub(super) ids: i64,
+}
+
+impl Limits {
+    pub(super) const ON_DISK: Self = Self { journal_bytes: MAX_STORED_BYTES, ids: 2_000_000 };
+    pub(super) const IN_MEMORY: Self = Self { journal_bytes: 32 << 20, ids: 50_000 };
+}
+
 impl Store {
-    /// Deletes the oldest journals' bytes until the rest fit. Their ids stay.
+    /// Deletes the oldest journals' bytes until the rest fit, and the oldest ids if there are too many of those.
     pub(super) fn evict(&mut self) -> Result<()> {
-        while self.draft.stored_bytes > self.max_stored_bytes {
-            let Some(key) =
-                self.query("SELECT journal FROM pieces ORDER BY journal LIMIT 1", [], |row| row.get(0))?.pop()
-            else {
-                break;
-            };
+        while self.draft.stored_bytes > self.limits.journal_bytes
+            && let Some(key) = self.next_to_evict()?
+        {
             let mut record = self.record(key)?;
             self.close_as_lost(&mut record)?;
             self.delete_contents(key)?;
@@ -32,7 +45,27 @@ impl Store {
             self.save(&mut if record.counted { Record { evicted: true, ..record } } else { emptied })?;
             self.health.evicted_journals.inc();
         }
+        let sql = "SELECT key FROM journals
+                   WHERE key <= (SELECT max(key) FROM journals) - ? AND (stage != 1 OR counted)";
+        for key in self.query(sql, [self.limits.ids], |row| row.get(0))? {
+            self.forget(key)?;
+            self.health.forgotten_ids.inc();
+        }
         Ok(())
+    }
+
+    /// Evicting an open shutdown closes it as lost, which would raise a false alarm.
+    fn next_to_evict(&self) -> Result<Option<i64>> {
+        let (mut oldest, mut after) = (None, 0);
+        for _ in 0..MAX_SPARED {
+            let sql = "SELECT journal FROM pieces WHERE journal > ? ORDER BY journal LIMIT 1";
+            let Some(key) = self.query(sql, [after], |row| row.get(0))?.pop() else { break };
+            if !self.record(key)?.is_open() {
+                return Ok(Some(key));
+            }
+            (oldest, after) = (oldest.or(Some(key)), key);
+        }
+        Ok(oldest)
     }
 
     /// Forgets idle ids and series. Returns whether more ids are due.
@@ -40,10 +73,7 @@ impl Store {
         let cutoff = self.now - RETENTION.as_secs_f64();
         let sql = "SELECT key FROM journals WHERE heard_at < ? AND (stage != 1 OR counted) LIMIT ?";
         let keys: Vec<i64> = self.query(sql, (cutoff, MAX_EXPIRED_AT_ONCE as u32), |row| row.get(0))?;
-        for &key in &keys {
-            self.delete_contents(key)?;
-            self.execute("DELETE FROM journals WHERE key = ?", [key])?;
-        }
+        keys.iter().try_for_each(|&key| self.forget(key))?;
         for (name, totals) in &self.totals.services {
             let mut kept = ServiceTotals::clone(totals);
             let any_left = kept.expire(cutoff);
@@ -52,6 +82,11 @@ impl Store {
             }
         }
         Ok(keys.len() == MAX_EXPIRED_AT_ONCE)
+    }
+
+    fn forget(&mut self, key: i64) -> Result<()> {
+        self.delete_contents(key)?;
+        self.execute("DELETE FROM journals WHERE key = ?", [key]).map(drop)
     }
 
     fn delete_contents(&mut self, key: i64) -> Result<()> {
