@@ -24,7 +24,9 @@ use crate::{Phase, Runner};
 const JOURNALS_TIME: Duration = Duration::from_millis(1200);
 const HTTP_TIME: Duration = Duration::from_millis(250);
 const TRACES_TIME: Duration = Duration::from_millis(250);
-const STORE_TIME: Duration = Duration::from_millis(150);
+
+/// Closing the store only tidies its log away, so being killed in the middle loses nothing.
+const STORE_TIME: Duration = Duration::from_secs(3);
 
 /// Only ever reached if a step hangs in spite of its timeout.
 const DEADLINE: Duration = Duration::from_secs(10);

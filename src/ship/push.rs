@@ -45,7 +45,8 @@ impl Push {
         if url.scheme_str() == Some("https") && cfg!(not(feature = "tls")) {
             return Err("an https hub needs lastgasp's `tls` feature".to_owned());
         }
-        let header = Self::token().map(|token| HeaderValue::try_from(format!("Bearer {token}"))).transpose();
+        let header =
+            Self::token().map(|token| HeaderValue::from_bytes(format!("Bearer {token}").as_bytes())).transpose();
         let mut authorization = header.map_err(|_| format!("{TOKEN_VARIABLE} holds a control character"))?;
         authorization.iter_mut().for_each(|header| header.set_sensitive(true));
         Ok(Self { url, authorization, client: Arc::default() })

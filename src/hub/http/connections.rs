@@ -28,7 +28,7 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 #[cfg(target_os = "linux")]
 const UNREAD_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Bounds a head's size, and what each connection buffers.
+/// Bounds a head's size, and what each connection buffers, to about this.
 const BUFFER_BYTES: usize = 32 << 10;
 
 /// After this a connection is asked to close, and after as long again it is cut: that ends a reader that barely reads.

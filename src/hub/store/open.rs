@@ -80,12 +80,12 @@ pub(super) fn open(path: Option<&Path>) -> Result<(Connection, Totals, usize), O
 
 fn open_file(path: &Path) -> Result<Connection, OpenError> {
     // SQLite would make it readable by all.
-    OpenOptions::new()
-        .create(true)
-        .append(true)
-        .mode(0o600)
-        .open(path)
-        .map_err(|error| OpenError::Other(error.to_string()))?;
+    let file = OpenOptions::new().create(true).append(true).mode(0o600).open(path);
+    let length = file.and_then(|file| file.metadata()).map_err(|error| OpenError::Other(error.to_string()))?.len();
+    // SQLite takes a file of one byte for an empty one.
+    if length == 1 {
+        return Err(OpenError::Damaged("file is not a database".to_owned()));
+    }
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::ZERO)?;
     // Closing would fold a crashed hub's log into a store that we may yet refuse.

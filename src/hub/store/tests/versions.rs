@@ -1,0 +1,45 @@
+//! What an earlier release wrote stays readable. The fixtures never change; a new version adds its own.
+
+use super::*;
+use crate::export::html::Filter;
+use crate::journal::Journal;
+
+#[test]
+fn a_store_of_version_1_opens_whole() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("hub.sqlite");
+    let dump = include_str!("../../../../tests/suite/hub/fixtures/store-v1.sql");
+    rusqlite::Connection::open(&path).unwrap().execute_batch(dump).unwrap();
+    let mut store = Store::open(Some(&path), Health::new(Role::Hub), NOW).unwrap();
+
+    let samples = store.totals().clone().into_text().collect::<String>();
+    for sample in include_str!("../../../../tests/suite/hub/fixtures/store-v1.prom").lines() {
+        assert!(samples.lines().any(|line| line == sample), "{sample}");
+    }
+    let listed = store.recent(&Filter::default(), 10).unwrap();
+    assert_eq!(listed.iter().map(|(_, listing)| &*listing.id).collect::<Vec<_>>(), ["clean", "lost"]);
+    let outcomes = ["clean", "lost", "open"].map(|id| store.outcome(id).unwrap());
+    assert_eq!(outcomes, [Outcome::Clean, Outcome::Lost, Outcome::Running]);
+    assert_eq!(store.next_trace().unwrap().map(|pending| pending.stored.journal().entries.is_empty()), Some(false));
+
+    store.post("clean", 0, clean());
+    store.post("open", BEGIN.len(), EXIT);
+    assert_eq!(store.metric("shutdowns_total", "clean"), 2.0);
+}
+
+#[test]
+fn a_journal_of_version_1_is_read_with_every_event_and_field() {
+    let journal = Journal::parse(EVERY_EVENT.as_bytes());
+    assert_eq!((journal.entries.len(), journal.unreadable_lines), (EVERY_EVENT.lines().count(), 0));
+    for (line, entry) in EVERY_EVENT.lines().zip(&journal.entries) {
+        let (written, read) = (serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap(), serde_json::json!(entry));
+        for (field, value) in written.iter().filter(|(_, value)| **value != false) {
+            let is_kept = value.as_f64().is_some_and(|number| read[field] == number) || read[field] == *value;
+            assert!(is_kept, "{field} in {line}");
+        }
+    }
+    let report = Report::of(&journal).unwrap();
+    let steps: Vec<_> = report.steps.iter().map(|step| (&*step.component, step.outcome.as_str())).collect();
+    assert_eq!(steps, [("cache", "error"), ("prisma", "ok"), ("queue", "timeout"), ("database", "skipped")]);
+    assert_eq!((report.outcome, report.duration_seconds, report.exit_code), (Outcome::Deadline, 2.03, Some(137)));
+}

@@ -1,0 +1,141 @@
+//! A trace backend that decodes OTLP with the official protobuf types, over HTTP and gRPC on one port.
+
+use std::sync::{Arc, Mutex};
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use opentelemetry_proto::tonic::collector::trace::v1::trace_service_server::{TraceService, TraceServiceServer};
+use opentelemetry_proto::tonic::collector::trace::v1::{
+    ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
+};
+use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value};
+use opentelemetry_proto::tonic::trace::v1::Span;
+use prost::Message;
+use tokio::runtime::Runtime;
+use tonic::{Code, Request, Response, Status};
+
+use crate::support::eventually;
+
+pub const PROTOCOLS: [&str; 2] = ["http/protobuf", "grpc"];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Mood {
+    #[default]
+    Accepts,
+    Unavailable,
+    Silent,
+    RejectsOneSpan,
+    RejectsAll,
+    /// Accepts one more request, and is then unavailable.
+    Fading,
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub mood: Mood,
+    pub requests: usize,
+    pub headers: HeaderMap,
+    pub resource: Vec<KeyValue>,
+    pub spans: Vec<Span>,
+}
+
+#[derive(Clone, Default)]
+struct Backend(Arc<Mutex<Seen>>);
+
+pub struct Collector {
+    url: String,
+    backend: Backend,
+    _runtime: Runtime,
+}
+
+impl Collector {
+    pub fn start(mood: Mood) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let backend = Backend(Arc::new(Mutex::new(Seen { mood, ..Seen::default() })));
+        let routes = axum::Router::new()
+            .route("/v1/traces", axum::routing::post(over_http))
+            .fallback_service(TraceServiceServer::new(backend.clone()))
+            .with_state(backend.clone());
+        runtime.spawn(axum::serve(listener, routes).into_future());
+        Self { url, backend, _runtime: runtime }
+    }
+
+    /// The variables that send traces here.
+    pub fn variables(&self, protocol: &str) -> [(&str, String); 2] {
+        [("OTEL_EXPORTER_OTLP_ENDPOINT", self.url.clone()), ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol.to_owned())]
+    }
+
+    pub fn seen(&self) -> std::sync::MutexGuard<'_, Seen> {
+        self.backend.0.lock().unwrap()
+    }
+
+    #[track_caller]
+    pub fn await_requests(&self, count: usize) {
+        eventually("requests", || (self.seen().requests >= count).then_some(()));
+    }
+
+    /// The spans so far, once there are at least `count`.
+    #[track_caller]
+    pub fn await_spans(&self, count: usize) -> Vec<Span> {
+        eventually("spans", || {
+            Some(self.seen()).filter(|seen| seen.spans.len() >= count).map(|seen| seen.spans.clone())
+        })
+    }
+}
+
+impl Backend {
+    async fn take(
+        &self,
+        headers: HeaderMap,
+        request: ExportTraceServiceRequest,
+    ) -> Result<ExportTraceServiceResponse, (StatusCode, Code)> {
+        let mood = {
+            let mut seen = self.0.lock().unwrap();
+            (seen.requests, seen.headers) = (seen.requests + 1, headers);
+            let mood = seen.mood;
+            seen.mood = if mood == Mood::Fading { Mood::Unavailable } else { mood };
+            mood
+        };
+        let partial_success = match mood {
+            Mood::Unavailable => return Err((StatusCode::SERVICE_UNAVAILABLE, Code::Unavailable)),
+            Mood::RejectsAll => return Err((StatusCode::BAD_REQUEST, Code::InvalidArgument)),
+            Mood::Silent => std::future::pending().await,
+            Mood::RejectsOneSpan => ExportTracePartialSuccess { rejected_spans: 1, error_message: "too old".into() },
+            // With no span rejected, the message is only advice.
+            _ => ExportTracePartialSuccess { rejected_spans: 0, error_message: "upgrade".into() },
+        };
+        let mut seen = self.0.lock().unwrap();
+        for spans in request.resource_spans {
+            seen.resource = spans.resource.unwrap().attributes;
+            seen.spans.extend(spans.scope_spans.into_iter().flat_map(|scope| scope.spans));
+        }
+        Ok(ExportTraceServiceResponse { partial_success: Some(partial_success) })
+    }
+}
+
+async fn over_http(State(backend): State<Backend>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, StatusCode> {
+    let answer = backend.take(headers, Message::decode(body).unwrap()).await;
+    answer.map(|response| response.encode_to_vec()).map_err(|(status, _)| status)
+}
+
+#[tonic::async_trait]
+impl TraceService for Backend {
+    async fn export(
+        &self,
+        request: Request<ExportTraceServiceRequest>,
+    ) -> Result<Response<ExportTraceServiceResponse>, Status> {
+        let (metadata, _, request) = request.into_parts();
+        self.take(metadata.into_headers(), request).await.map(Response::new).map_err(|(_, code)| Status::new(code, ""))
+    }
+}
+
+/// The attribute `key`, if it is text.
+pub fn text<'a>(attributes: &'a [KeyValue], key: &str) -> Option<&'a str> {
+    match attributes.iter().find(|attribute| attribute.key == key)?.value.as_ref()?.value.as_ref()? {
+        any_value::Value::StringValue(text) => Some(text),
+        _ => None,
+    }
+}
