@@ -30,7 +30,12 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
     let (draining, ignored) = (draining_steps(timeline), Ignored::of(timeline));
 
     let mut early = timeline.steps.iter().enumerate().filter_map(|(position, step)| {
-        let request = inside.get(&step.pid).unwrap_or(&outside).at(step.line)?;
+        let request = match inside.get(&step.pid) {
+            Some(requests) => requests.at(step.line)?,
+            None => outside
+                .at(step.line)
+                .filter(|request| request.end.is_none_or(|end| end > step.start + TRANSIT_SECONDS))?,
+        };
         let excused =
             has_runner || step.closes.is_some() || draining.contains(&position) || may_be_waiting(step, request);
         (!excused && !ignored.covers(RULE.code, Some(step.name()))).then_some((position, step, request))
@@ -116,6 +121,8 @@ mod tests {
         let (start, end) = (r#"1 start "component":"cache""#, r#"1.1 end "component":"cache""#);
         let answered = r#"2 request "id":0,"state":"answered""#;
         assert_eq!(found(&[ASKED, BEGIN, start, end, answered, EXIT]), ["hook-before-drain:cache"]);
+        let (hook, in_transit) = (format!(r#"{start},"hook":"flush""#), answered.replacen('2', "1.01", 1));
+        assert_eq!(found(&[ASKED, BEGIN, &hook, &in_transit, end, EXIT]), NOTHING);
     }
 
     #[test]

@@ -8,8 +8,16 @@ const TOOL =
   /(?:^|\/)(npm|npx|pnpm|yarn|corepack|tsx|cross-env|dotenvx?|nest)(?:-cli|-[\d.]+|\/dist\/cli)?(?:\.[cm]?js)?$/;
 const MAX_DEPTH = 16;
 
-/** The launcher that this process is, such as `npm`. */
-const ownName = TOOL.exec(process.argv[1] ?? '')?.[1];
+/**
+ * The launcher that a script is, such as `npm`. An app's own `nest.js` is none.
+ * @param {string} script
+ */
+function toolOf(script) {
+  const isInstalled = !/\.[cm]?js$/.test(script) || /(?:^|\/)(?:node_modules|bin|\.yarn)\//.test(script);
+  return isInstalled ? TOOL.exec(script)?.[1] : undefined;
+}
+
+const ownName = toolOf(process.argv[1] ?? '');
 
 /**
  * What stands between process `owner` and this one.
@@ -26,7 +34,7 @@ function between(owner) {
       const name = program.slice(program.lastIndexOf('/') + 1);
       // A watcher restarts the app by signalling it.
       if (name === 'node' && rest.some((word) => /^(?:--)?watch$/.test(word))) return 'app';
-      if (TOOL.test(name) || (name === 'node' && TOOL.test(script))) found = 'tools';
+      if (TOOL.test(name) || (name === 'node' && toolOf(script))) found = 'tools';
       else if (!SHELL.test(name) || depth > MAX_DEPTH) return 'app';
       else if (found === 'nothing') found = 'shells';
       pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]);

@@ -90,7 +90,7 @@ fn each_nest_hook_is_one_step_in_every_version_and_layout() {
 
 #[test]
 fn nest_on_fastify_is_clean() {
-    drains("node nest.js fastify drain");
+    assert_eq!(drains("node nest.js fastify drain").steps()[0], "http.close");
 }
 
 #[test]
