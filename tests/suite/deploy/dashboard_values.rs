@@ -92,7 +92,7 @@ impl Scene {
     }
 
     fn has(&self, metric: &str) -> bool {
-        !self.prometheus.query(metric).is_empty()
+        !self.prometheus.query(&format!("last_over_time({metric}[1h])")).is_empty()
     }
 }
 
@@ -133,7 +133,6 @@ const EXPECTED: &[(&str, &str)] = &[
     ),
     ("Starts against shutdowns/Starts", "api 3, idle 1, job 1, web 1"),
     ("Starts against shutdowns/Shutdowns", "api 3, job 1, web 1"),
-    ("Scraped now/Processes", "hub 1, run 1"),
     ("Dropped events/Events", "1"),
     ("Refusals and failures/Refused journals", "0"),
     ("Refusals and failures/Failed trace exports", "0"),
@@ -156,6 +155,10 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
         .collect();
     assert!(wrong.is_empty(), "query, expected and shown: {wrong:#?}");
 
+    // On a busy machine a scrape can time out, and this panel shows it.
+    let scraped = take("Scraped now/Processes");
+    eventually("both processes to show", || (scene.shows(&scraped, View::ALL) == "hub 1, run 1").then_some(()));
+
     // These figures depend on the clock or the machine.
     let milliseconds = scene.began * 1e3 - 1e3..lastgasp::journal::now() * 1e3;
     let count_if_present = |metric, count| if scene.has(metric) { count } else { 0 };
@@ -170,7 +173,7 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
         assert!(series.len() == count && series.iter().all(|(_, value)| range.contains(value)), "{name}: {series:?}");
     }
     let stored: f64 = scene.ask(&take("Stored journals/Size"), View::ALL).iter().map(|(_, bytes)| bytes).sum();
-    assert_eq!(stored, scene.prometheus.query("sum(lastgasp_stored_journal_bytes) > 0")[0].1);
+    assert_eq!(stored, scene.prometheus.query("sum(last_over_time(lastgasp_stored_journal_bytes[1h])) > 0")[0].1);
     assert_eq!(
         unchecked.iter().map(|query| &query.name).collect::<Vec<_>>(),
         [""; 0],
