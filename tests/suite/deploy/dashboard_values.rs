@@ -80,7 +80,11 @@ impl Scene {
         } else {
             self.prometheus.query(&promql)
         };
-        let name = |labels: Value| labels.as_object().unwrap().values().map(text).collect::<Vec<_>>().join(" ");
+        let name = |labels: Value| {
+            // Prometheus 3 spells the bucket 1 as 1.0.
+            let values = labels.as_object().unwrap().values().map(|value| text(value).trim_end_matches(".0"));
+            values.collect::<Vec<_>>().join(" ")
+        };
         let mut series: Vec<(String, f64)> = series.into_iter().map(|(labels, value)| (name(labels), value)).collect();
         series.sort_by_key(|(name, _)| (name.parse::<f64>().map(|bound| (bound * 1e3) as u64).ok(), name.clone()));
         series
