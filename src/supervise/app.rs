@@ -125,8 +125,7 @@ impl Prepared {
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new(&self.plan.command[0]);
-        command.args(&self.plan.command[1..]);
+        let mut command = with_its_own_pid(&self.plan.command);
         for name in &self.plan.hidden_variables {
             command.env_remove(name);
         }
@@ -139,6 +138,21 @@ impl Prepared {
         command.envs(self.probe.iter().map(|probe| ("NODE_OPTIONS", &probe.node_options)));
         command
     }
+}
+
+/// systemd names the process that its sockets and watchdog are for, and any other ignores them. That must be the app,
+/// whose id is known only after the fork, so a shell fills it in and then becomes the app.
+fn with_its_own_pid(words: &[OsString]) -> Command {
+    let is_ours = |name: &&str| std::env::var(name).is_ok_and(|pid| pid == std::process::id().to_string());
+    let settings: String =
+        ["LISTEN_PID", "WATCHDOG_PID"].into_iter().filter(is_ours).map(|name| format!("{name}=$$; ")).collect();
+    let shell =
+        ["/bin/sh", "-c", &format!(r#"{settings}unset LISTEN_PIDFDID; exec "$@""#), "lastgasp"].map(OsString::from);
+    let needs_shell = !settings.is_empty() && Path::new(&shell[0]).exists();
+    let words = if needs_shell { &[&shell, words].concat() } else { words };
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
 }
 
 fn is_missing_from_path(program: &OsStr) -> bool {

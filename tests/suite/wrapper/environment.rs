@@ -51,6 +51,18 @@ fn the_app_s_environment_gains_the_journal_and_the_probe_and_nothing_else() {
 }
 
 #[test]
+fn the_sockets_and_the_watchdog_that_systemd_means_for_us_are_the_app_s() {
+    let (scene, app) = (Scene::new(), ["sh", "-c", "echo $((LISTEN_PID == $$)) $((WATCHDOG_PID == $$))"]);
+    for (settings, are_its_own) in
+        [("LISTEN_PID=$$ WATCHDOG_PID=$$", "1 1\n"), ("LISTEN_PID=1 WATCHDOG_PID=$$", "0 1\n")]
+    {
+        let script = format!(r#"{settings} exec "$@""#);
+        assert_eq!(finished(&mut scene.run_from(&script, "", &app)).stdout, are_its_own);
+        assert_eq!(finished(&mut scene.run_from(&script, "", &["./missing"])).status, 127);
+    }
+}
+
+#[test]
 fn a_flag_beats_its_variable_and_a_bad_value_gets_one_line_and_status_2() {
     let scene = Scene::new();
     assert_says(&finished(scene.run("--service flag", &["true"]).env("LASTGASP_SERVICE", "x")).stderr, "running flag:");

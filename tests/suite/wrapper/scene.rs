@@ -94,7 +94,11 @@ impl Scene {
             unshare
         };
         let trial = finished(unshare().arg("true"));
-        assert_eq!(trial.status, 0, "this test needs root, or user namespaces: {}", trial.stderr);
+        assert_eq!(
+            trial.status, 0,
+            "this test needs root, or user namespaces and a range in /etc/subuid: {}",
+            trial.stderr
+        );
         let mut unshare = unshare();
         unshare.args(["bash", "-ec", script, "bash", LASTGASP]).args(arguments(flags, app));
         unshare
