@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use hyper::Uri;
+use bytes::Bytes;
+use hyper::{Request, Response, Uri};
 use opentelemetry_http::hyper::HyperClient;
+use opentelemetry_http::{HttpClient, HttpError};
 use opentelemetry_otlp::{Protocol, RetryPolicy, SpanExporter, WithExportConfig, WithHttpConfig, WithTonicConfig};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::ship::{parse_url, tls_connector};
+use crate::ship::{Connector, parse_url, root_cause, tls_connector};
 
 /// The standard's default.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -66,7 +68,7 @@ impl Otlp {
                 .with_retry_policy(RetryPolicy::disabled())
                 .build()
         } else {
-            let client = HyperClient::new(connector, timeout, None);
+            let client = Client(HyperClient::new(connector, timeout, None));
             let json = setting("PROTOCOL").is_some_and(|protocol| protocol == "http/json");
             let builder = SpanExporter::builder().with_http().with_protocol(if json {
                 Protocol::HttpJson
@@ -77,6 +79,26 @@ impl Otlp {
         };
         built.map_err(|error| error.to_string())
     }
+}
+
+/// Puts what the exporter would lose into a form that it logs.
+#[derive(Debug)]
+struct Client(HyperClient<Connector>);
+
+#[tonic::async_trait]
+impl HttpClient for Client {
+    async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
+        let response = self.0.send_bytes(request).await.map_err(|error| root_cause(&*error))?;
+        Ok(response.map(|body| with_count_as_number(&body).unwrap_or(body)))
+    }
+}
+
+/// OTLP's JSON writes the count of rejected spans as text, and the exporter reads only a number.
+fn with_count_as_number(body: &[u8]) -> Option<Bytes> {
+    let mut answer: serde_json::Value = serde_json::from_slice(body).ok()?;
+    let count = answer.pointer_mut("/partialSuccess/rejectedSpans")?;
+    *count = count.as_str()?.parse::<i64>().ok()?.into();
+    Some(answer.to_string().into())
 }
 
 /// `OTEL_EXPORTER_OTLP_TRACES_<name>`, or else `OTEL_EXPORTER_OTLP_<name>`.

@@ -36,7 +36,7 @@ impl Verdict {
             (_, Some(code @ ("400" | "413" | "InvalidArgument" | "OutOfRange"))) => {
                 Self::Rejected(format!("status {code}"))
             }
-            (Err(error), _) => Self::Failed(mask(&error.to_string())),
+            (Err(error), _) => Self::Failed(mask(field("error").unwrap_or(&error.to_string()))),
         }
     }
 }

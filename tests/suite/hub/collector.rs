@@ -12,6 +12,7 @@ use opentelemetry_proto::tonic::collector::trace::v1::{
 use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value};
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tonic::{Code, Request, Response, Status};
 
@@ -117,8 +118,17 @@ impl Backend {
 }
 
 async fn over_http(State(backend): State<Backend>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, StatusCode> {
-    let answer = backend.take(headers, Message::decode(body).unwrap()).await;
-    answer.map(|response| response.encode_to_vec()).map_err(|(status, _)| status)
+    let is_json = headers["content-type"] == "application/json";
+    let request = if is_json { serde_json::from_slice(&body).unwrap() } else { Message::decode(body).unwrap() };
+    let response = backend.take(headers, request).await.map_err(|(status, _)| status)?;
+    Ok(match response.partial_success.as_ref().filter(|_| is_json) {
+        // The standard's JSON has 64-bit numbers as text.
+        Some(ExportTracePartialSuccess { rejected_spans, error_message }) => {
+            let partial = json!({"rejectedSpans": rejected_spans.to_string(), "errorMessage": error_message});
+            json!({ "partialSuccess": partial }).to_string().into()
+        }
+        None => response.encode_to_vec(),
+    })
 }
 
 #[tonic::async_trait]

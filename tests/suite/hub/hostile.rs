@@ -43,6 +43,18 @@ fn a_hundred_thousand_distinct_names_give_a_bounded_result() {
 }
 
 #[test]
+fn a_thousand_of_every_event_give_a_bounded_result() {
+    let repeat = |line: &'static str| {
+        let frames = ["launch", "begin", "exit"].iter().any(|event| line.contains(&format!(r#""event":"{event}""#)));
+        let renumber = move |number| line.replace(r#""id":""#, &format!(r#""id":"{number}-"#)) + "\n";
+        (0..if frames { 1 } else { 1000 }).map(renumber)
+    };
+    let (report, _) =
+        digest(&include_str!("fixtures/every-event-v1.jsonl").lines().flat_map(repeat).collect::<String>());
+    assert_eq!(report["steps"].as_array().unwrap().len(), 4000);
+}
+
+#[test]
 fn steps_nested_thirty_thousand_deep_overflow_no_stack() {
     let start =
         |id: i32| json!({"t": 1001, "event": "start", "component": "c", "instance": id, "id": id, "parent": id - 1});

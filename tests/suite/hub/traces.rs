@@ -40,7 +40,7 @@ fn names(spans: &[Span]) -> Vec<&str> {
 
 #[test]
 fn a_trace_has_true_times_nesting_errors_findings_and_steps_that_never_ended() {
-    for protocol in PROTOCOLS {
+    for protocol in PROTOCOLS.into_iter().chain(["http/json"]) {
         let collector = Collector::start(Mood::Accepts);
         let own = [("OTEL_EXPORTER_OTLP_HEADERS", "x-key=open"), ("OTEL_SERVICE_NAME", "the hub")];
         let hub = Hub::start_with(|command| command.envs(collector.variables(protocol)).envs(own));
@@ -126,8 +126,22 @@ fn a_request_that_gets_no_answer_is_given_up_said_and_made_again() {
 }
 
 #[test]
-fn spans_that_the_backend_rejects_are_counted_and_said_and_not_sent_again() {
+fn a_backend_that_cannot_be_reached_is_said_with_the_cause() {
+    // A port that is bound and does not listen refuses connections, and no other test can take it.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let endpoint = ("OTEL_EXPORTER_OTLP_ENDPOINT", &*format!("http://{}", closed.local_addr().unwrap()));
     for protocol in PROTOCOLS {
+        let mut hub = Hub::start_with(|command| command.envs([endpoint, ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)]));
+        hub.store("a", CLEAN);
+        assert!(hub.process.wait_for("waits in the store").contains("Connection refused"));
+        assert_eq!(hub.process.terminate().status, 0);
+    }
+}
+
+#[test]
+fn spans_that_the_backend_rejects_are_counted_and_said_and_not_sent_again() {
+    for protocol in PROTOCOLS.into_iter().chain(["http/json"]) {
         for (mood, words) in [(Mood::RejectsOneSpan, "1 of its spans: too old"), (Mood::RejectsAll, "status")] {
             let collector = Collector::start(mood);
             let hub = exporting_hub(&collector, protocol);
