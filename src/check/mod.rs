@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::console::say;
 use crate::export::Report;
-use crate::supervise::{Ended, Plan, Policy, Recording, Signals};
+use crate::supervise::{Ended, Plan, Policy, Prepared, Recording, Signals};
 
 /// Once the app is dead its connections close at once; this only bounds one that a proxy holds.
 const CONNECTIONS_CLOSE: Duration = Duration::from_millis(250);
@@ -62,7 +62,7 @@ pub fn check(plan: Plan, rehearsal: Rehearsal) -> Result<Report, Failure> {
 
     let app_gone = CancellationToken::new();
     let (ended, exercised) = std::thread::scope(|scope| {
-        let exercise = scope.spawn(|| runtime.block_on(exercise(&rehearsal, &recording, &app_gone)));
+        let exercise = scope.spawn(|| runtime.block_on(exercise(&rehearsal, &prepared, &recording, &app_gone)));
         let ended = app.watch(Policy { deadline: Some(rehearsal.deadline), ..Policy::default() }, || {});
         app_gone.cancel();
         (ended, exercise.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -81,6 +81,7 @@ pub fn check(plan: Plan, rehearsal: Rehearsal) -> Result<Report, Failure> {
 /// Runs beside the init loop, which it steers with signals to this process.
 async fn exercise(
     rehearsal: &Rehearsal,
+    prepared: &Prepared,
     recording: &Arc<Recording>,
     app_gone: &CancellationToken,
 ) -> Result<(), String> {
@@ -88,6 +89,7 @@ async fn exercise(
     let lead_up = async {
         progress::show("waiting for the app to be ready");
         ready::wait(rehearsal).await?;
+        prepared.look_at_sockets();
         for (id, target) in (0..).zip(&rehearsal.requests) {
             progress::show(format_args!("sending {}", target.name()));
             connections.spawn(target.send(id, Arc::clone(recording)).await?);

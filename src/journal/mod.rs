@@ -4,6 +4,7 @@
 
 mod batch;
 mod event;
+mod feed;
 mod key;
 mod limits;
 mod observed;
@@ -17,6 +18,7 @@ mod writer;
 
 pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
+pub use feed::Feed;
 pub use key::Key;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, RETENTION, has_room};
 pub use observed::*;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::console::say;
-use crate::journal::{Journal, MAX_STORED_BYTES, RETENTION, Writer};
-use crate::ship::{Courier, Feed, Hurry, JournalFile, Sink, journals_in};
+use crate::journal::{Feed, Journal, MAX_STORED_BYTES, RETENTION, Writer};
+use crate::ship::{Courier, Hurry, JournalFile, Sink, journals_in};
 
 /// Delivers and deletes each journal in `directory` but `own`, oldest first.
 pub(super) async fn deliver(directory: &Path, own: &Path, sink: &impl Sink) {

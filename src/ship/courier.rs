@@ -7,8 +7,8 @@ use bytes::Bytes;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Feed, SendError, Sink};
-use crate::journal::Stage;
+use super::{SendError, Sink};
+use crate::journal::{Feed, Stage};
 
 /// How often the file is looked at during a shutdown: what is written later than this before a SIGKILL is lost.
 const POLL_STOPPING: Duration = Duration::from_millis(20);

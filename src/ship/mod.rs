@@ -1,7 +1,6 @@
 //! Follows a journal and sends it on as it grows.
 
 mod courier;
-mod feed;
 mod http;
 mod push;
 mod shipper;
@@ -9,7 +8,6 @@ mod watch;
 
 use bytes::Bytes;
 pub use courier::{Courier, Hurry};
-pub use feed::Feed;
 #[cfg(feature = "tls")]
 pub use http::tls_connector;
 pub use http::{Connector, connector, parse_url, readiness};

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use super::{Courier, Feed, Hurry, Push, SendError};
+use super::{Courier, Hurry, Push, SendError};
+use crate::journal::Feed;
 
 /// Sends a journal to a hub as it grows. Dropping it leaves the thread running.
 #[derive(Debug)]

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_util::StreamExt;
 
-use super::{Courier, Feed, SendError, Sink};
-use crate::journal::{RETENTION, Stage};
+use super::{Courier, SendError, Sink};
+use crate::journal::{Feed, RETENTION, Stage};
 
 /// Journals that are read and sent at one time. Each may hold 8 MiB.
 const AT_ONCE: usize = 4;

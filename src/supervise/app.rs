@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use nix::errno::Errno;
 
-use super::{Recording, Signals, scratch};
+use super::sockets::SocketTable;
+use super::{Recording, Signals, scratch, tree};
 use crate::journal::{self, Entry, Event, Launch, Settings, Supervisor, Unobserved};
 use crate::probe;
 
@@ -39,6 +40,7 @@ pub struct Prepared {
     pub probe: Result<probe::Installed, String>,
     /// Why the journal is not where the user wanted it.
     pub warnings: Vec<String>,
+    pub(super) sockets_before_signal: SocketTable,
 }
 
 /// The running app.
@@ -66,7 +68,8 @@ impl Plan {
             Ok(_) => probe::install(&texts, lasting(journals.and_then(Path::parent))),
             Err(_) => Err("there is no journal".to_owned()),
         };
-        let prepared = Prepared { plan: self, recording, probe, warnings };
+        let prepared =
+            Prepared { plan: self, recording, probe, warnings, sockets_before_signal: SocketTable::default() };
         if prepared.plan.settings != Settings::default() {
             prepared.record(Entry::now(Event::Settings(prepared.plan.settings.clone())));
         }
@@ -83,6 +86,11 @@ impl Prepared {
     /// The service's name.
     pub fn service(&self) -> &str {
         self.plan.launch.service.as_deref().unwrap_or_default()
+    }
+
+    /// Reads now which ports the app listens on. On a busy host that takes long enough to make the signal late.
+    pub fn look_at_sockets(&self) {
+        tree::descendants().iter().for_each(|stat| _ = self.sockets_before_signal.of(stat.pid));
     }
 
     pub(super) fn is_rehearsal(&self) -> bool {

@@ -90,9 +90,10 @@ impl<'a> Family<'a> {
 
     /// Records the `wanted` processes below this one, and whether each handles `signal`.
     pub(super) fn describe(&self, when: Moment, signal: i32, wanted: impl Fn(u32) -> bool) {
-        let sockets = SocketTable::default();
+        let sockets =
+            if when == Moment::Signal { &self.app.prepared.sockets_before_signal } else { &SocketTable::default() };
         for stat in tree::descendants().iter().filter(|stat| wanted(stat.pid as u32)).take(MAX_DESCRIBED) {
-            self.record(tree::describe(stat, when, signal, Some(&sockets)));
+            self.record(tree::describe(stat, when, signal, Some(sockets)));
         }
     }
 

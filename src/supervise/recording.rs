@@ -12,8 +12,7 @@ use nix::fcntl::{FallocateFlags, fallocate};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::unistd::Uid;
 
-use crate::journal::{self, Entry, Event, Journal, Launch, MAX_LINE_BYTES, Writer};
-use crate::ship::Feed;
+use crate::journal::{self, Entry, Event, Feed, Journal, Launch, MAX_LINE_BYTES, Writer};
 
 /// A temporary journal that nobody holds was left by a SIGKILL. It stays this long for whoever wants to read it.
 const KEPT_AFTER_A_KILL: Duration = Duration::from_secs(86_400);

@@ -1,9 +1,9 @@
 //! The TCP sockets of the app's processes.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::sync::OnceLock;
 
 use procfs::FromBufReadSI;
 use procfs::net::{TcpNetEntries, TcpNetEntry, TcpState};
@@ -18,8 +18,8 @@ const MAX_SOCKETS: usize = 20_000;
 const MAX_PORTS: usize = 1000;
 
 /// The kernel's table of TCP sockets, by inode. It is read when a process first turns out to have a socket.
-#[derive(Default)]
-pub(super) struct SocketTable(OnceCell<HashMap<u64, (TcpState, u16)>>);
+#[derive(Debug, Default)]
+pub(super) struct SocketTable(OnceLock<HashMap<u64, (TcpState, u16)>>);
 
 impl SocketTable {
     pub(super) fn of(&self, pid: i32) -> Option<Sockets> {

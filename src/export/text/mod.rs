@@ -15,6 +15,7 @@ use crate::timeline::{count, span};
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
+const TIE: &str = "\u{a0}";
 const WIDTH: usize = 100;
 
 /// Further findings of one code are listed by component alone.
@@ -52,11 +53,13 @@ impl Display for Full<'_> {
             writeln!(out, "{DIM}trace {}{DIM:#}", Inert(trace_id))?;
         }
         waterfall::write(out, report)?;
-        findings(out, report, "\n", |out, finding| {
-            let style = style(finding.severity.into()).bold();
-            writeln!(out, "\n{style}{}{style:#} {BOLD}{}{BOLD:#}", finding.severity.as_str(), finding.code)?;
-            paragraph(out, "  ", &finding.message)?;
-            paragraph(out, "  Fix: ", &finding.fix)
+        findings(out, report, "\n", |out, alike| {
+            let Finding { severity, code, fix, .. } = &alike[0];
+            let style = style((*severity).into()).bold();
+            writeln!(out, "\n{style}{}{style:#} {BOLD}{code}{BOLD:#}", severity.as_str())?;
+            let lead = if alike.len() > 1 { "  - " } else { "  " };
+            alike.iter().try_for_each(|finding| paragraph(out, lead, &finding.message))?;
+            paragraph(out, "  Fix: ", fix)
         })?;
         let limits = limits(report);
         if !limits.is_empty() {
@@ -71,9 +74,11 @@ impl Display for Summary<'_> {
         let report = self.0;
         write!(out, "lastgasp: ")?;
         verdict(out, report)?;
-        findings(out, report, "lastgasp: ", |out, Finding { severity, code, message, fix, .. }| {
-            let (style, message, fix) = (style(Tone::from(*severity)), Inert(message), Inert(fix));
-            writeln!(out, "lastgasp: {style}{} {code}{style:#}: {message} Fix: {fix}", severity.as_str())
+        findings(out, report, "lastgasp: ", |out, alike| {
+            let Finding { severity, code, fix, .. } = &alike[0];
+            let messages = alike.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>().join(" ");
+            let (style, messages, fix) = (style((*severity).into()), Inert(&messages), Inert(fix));
+            writeln!(out, "lastgasp: {style}{} {code}{style:#}: {messages} Fix: {fix}", severity.as_str())
         })?;
         report.limits.notes.iter().try_for_each(|note| writeln!(out, "lastgasp: {}", Inert(note)))
     }
@@ -134,16 +139,16 @@ fn verdict(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
     )
 }
 
-/// Writes the first findings of each code with `write`, and one line that starts with `prefix` for the rest.
+/// Writes the first findings of each code with `write`, those that share a fix together, and one line that starts with `prefix` for the rest.
 fn findings(
     out: &mut Formatter<'_>,
     report: &Report,
     prefix: &str,
-    write: impl Fn(&mut Formatter<'_>, &Finding) -> fmt::Result,
+    write: impl Fn(&mut Formatter<'_>, &[Finding]) -> fmt::Result,
 ) -> fmt::Result {
     for group in report.findings.chunk_by(|one, next| one.code == next.code) {
         let (shown, rest) = group.split_at(group.len().min(SHOWN_PER_CODE));
-        shown.iter().try_for_each(|finding| write(out, finding))?;
+        shown.chunk_by(|one, next| one.fix == next.fix).try_for_each(|alike| write(out, alike))?;
         if let Some(first) = rest.first() {
             let names: Vec<_> =
                 rest.iter().take(NAMED_PER_CODE).filter_map(|finding| finding.component.as_deref()).collect();
@@ -160,8 +165,12 @@ fn paragraph(out: &mut Formatter<'_>, lead: &str, text: &str) -> fmt::Result {
     // A path or package name stays whole, so that it can be copied and searched for.
     let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
     // An error may have several lines. They are indented, so none can pass for one of ours.
-    let lines: Vec<_> = text.lines().map(|line| Inert(line).to_string()).collect();
-    writeln!(out, "{}", textwrap::fill(&lines.join("\n"), options))
+    let text = text.lines().map(|line| Inert(line).to_string()).collect::<Vec<_>>().join("\n");
+    // A figure and its unit stay on one line.
+    let tied = [" ms ", " ms,", " ms.", " s ", " s,", " s."]
+        .iter()
+        .fold(text, |text, unit| text.replace(unit, &unit.replacen(' ', TIE, 1)));
+    writeln!(out, "{}", textwrap::fill(&tied, options).replace(TIE, " "))
 }
 
 fn style(tone: Tone) -> Style {

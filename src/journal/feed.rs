@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use crate::journal::{
+use super::{
     Dropped, Entry, Event, Line, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Progress, Stage, derived_id, has_room, is_valid_id,
     mask, read_line,
 };
