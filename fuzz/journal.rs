@@ -1,9 +1,4 @@
-//! Any bytes, through the reader, the timeline, the findings and every renderer.
-//!
-//! ```sh
-//! mkdir -p fuzz/corpus/journal && cp tests/suite/hub/fixtures/*.jsonl fuzz/corpus/journal
-//! RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none journal -- -max_total_time=600
-//! ```
+//! Any bytes, through the reader, the timeline, the findings and every renderer. `scripts/fuzz` runs it.
 #![no_main]
 
 use lastgasp::export::metrics::Totals;

@@ -8,6 +8,7 @@ mod probe;
 mod reach;
 mod reports;
 mod runner;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 mod table;

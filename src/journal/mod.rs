@@ -6,6 +6,7 @@ mod batch;
 mod event;
 mod feed;
 mod key;
+mod life;
 mod limits;
 mod observed;
 mod outside;
@@ -14,12 +15,14 @@ mod reader;
 mod secrets;
 mod settings;
 mod signals;
+mod step;
 mod writer;
 
 pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
 pub use feed::Feed;
 pub use key::Key;
+pub use life::*;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, RETENTION, has_room};
 pub use observed::*;
 pub use outside::*;
@@ -28,6 +31,7 @@ pub use reader::{Journal, Line, ReadError, lines, read_line};
 pub use secrets::{SECRET_PATTERNS, mask, mask_own};
 pub use settings::{Ignore, Settings, Slow};
 pub use signals::{signal_name, signal_number};
+pub use step::*;
 pub use writer::Writer;
 
 /// The journal format that this release writes.

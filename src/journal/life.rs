@@ -1,0 +1,98 @@
+//! The events that frame a service's life: its start, and its shutdown's beginning and end.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT_VERSION, Key, random_id};
+
+/// See [`Event::Launch`](super::Event::Launch).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Launch {
+    /// The format version.
+    pub v: u32,
+    /// Names the journal on a hub.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The service's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    /// The host or pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
+    /// The service's version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The value of `NODE_ENV`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_env: Option<String>,
+    /// Who supervises the app. Only that supervisor's `exit` closes the journal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub supervisor: Option<Supervisor>,
+}
+
+impl Launch {
+    /// A launch of `service` on this host, under a new id.
+    pub fn of(service: &str) -> Self {
+        Self {
+            v: FORMAT_VERSION,
+            id: Some(random_id()),
+            service: Some(service.to_owned()),
+            instance: gethostname::gethostname().into_string().ok(),
+            ..Self::default()
+        }
+    }
+}
+
+/// The command that watches the app from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Supervisor {
+    /// `lastgasp run`.
+    Run,
+    /// `lastgasp check`.
+    Check,
+}
+
+/// See [`Event::Begin`](super::Event::Begin).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Begin {
+    /// The format version.
+    pub v: u32,
+    /// The service's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    /// The signal, such as `SIGTERM`. None when code asked for the shutdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Key>,
+}
+
+impl Begin {
+    /// The beginning of `service`'s shutdown.
+    pub fn of(service: &str, signal: Option<&str>) -> Self {
+        Self { v: FORMAT_VERSION, service: Some(service.to_owned()), signal: signal.map(Key::from) }
+    }
+}
+
+/// See [`Event::Deadline`](super::Event::Deadline).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Deadline {
+    /// The deadline's length.
+    pub seconds: f64,
+}
+
+/// See [`Event::Exit`](super::Event::Exit).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exit {
+    /// The status as a shell gives it: 128+n after signal n.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<i32>,
+    /// The signal that the process died of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Key>,
+    /// The supervisor saw this from outside.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub supervisor: bool,
+}
