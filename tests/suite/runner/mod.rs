@@ -1,6 +1,7 @@
 //! The Rust runner.
 
-mod examples;
+mod axum_postgres;
+mod cascade;
 mod order;
 mod process;
 mod scopes;

@@ -5,9 +5,10 @@ use std::process::Command;
 
 use lastgasp::export::Report;
 use lastgasp::journal::{End, Event, Journal};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Running, command, eventually, example};
+use crate::support::{Hub, Running, command, eventually, example};
 
 pub struct Service {
     pub process: Running,
@@ -21,12 +22,27 @@ pub fn subject(arguments: &[&str]) -> Command {
     subject
 }
 
+/// The report of the one shutdown in `hub`, once it is `complete`.
+pub fn only_report(hub: &Hub, complete: impl Fn(&Value) -> bool) -> Value {
+    eventually("the hub's report", || {
+        let index = hub.get("/").body;
+        let id = index.split_once("href=\"shutdowns/")?.1.split_once('"')?.0;
+        Some(hub.get(&format!("/v1/shutdowns/{id}")).json()).filter(&complete)
+    })
+}
+
+/// Each step of a JSON report as `component outcome`.
+pub fn steps_in(report: &Value) -> Vec<String> {
+    let tell = |step: &Value| ["component", "outcome"].map(|field| step[field].as_str().unwrap()).join(" ");
+    report["steps"].as_array().unwrap().iter().map(tell).collect()
+}
+
 pub fn events_in(journal: &Path) -> Vec<Event> {
     Journal::parse(&std::fs::read(journal).unwrap_or_default()).entries.into_iter().map(|entry| entry.event).collect()
 }
 
 /// One of a shutdown's events in a word or two.
-pub fn tell(event: Event) -> Option<String> {
+fn tell(event: Event) -> Option<String> {
     match event {
         Event::Begin(begin) => Some(begin.signal.map_or("begin".to_owned(), |signal| format!("begin {signal}"))),
         Event::Start(start) => Some(format!("start {}", start.component)),

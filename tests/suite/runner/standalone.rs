@@ -1,103 +1,66 @@
 //! A runner with no supervisor: shipping to a hub, and metrics in the app's registry.
 
-use std::net::{SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex};
+use std::net::TcpListener;
+use std::process::Command;
 
-use axum::extract::Query;
 use axum::http::HeaderMap;
-use axum::routing::post;
-use lastgasp::journal::{Event, Journal};
 use lastgasp::{Error, Phase};
 use nix::sys::signal::Signal;
 use prometheus::{Registry, TextEncoder};
 use tempfile::TempDir;
 
 use super::embedded;
-use super::service::{Service, subject, tell};
-use crate::support::{Running, eventually};
+use super::service::{Service, only_report, steps_in, subject};
+use crate::support::{Hub, Running, eventually};
 
-/// Takes one journal as a hub would, from a sender that has the token.
-struct Receiver {
-    address: SocketAddr,
-    bytes: Arc<Mutex<Vec<u8>>>,
-    _runtime: tokio::runtime::Runtime,
-}
-
-impl Receiver {
-    fn start() -> Self {
-        #[derive(serde::Deserialize)]
-        struct Part {
-            offset: usize,
-        }
-        let bytes = Arc::new(Mutex::new(Vec::new()));
-        let stored = bytes.clone();
-        let store = async move |Query(Part { offset }), headers: HeaderMap, part: bytes::Bytes| {
-            assert_eq!(headers["authorization"], "Bearer sesame");
-            let mut stored = stored.lock().unwrap();
-            let known = stored.len() - offset;
-            stored.extend(part.iter().skip(known));
-        };
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let address = listener.local_addr().unwrap();
-        runtime.spawn(axum::serve(listener, axum::Router::new().route("/v1/journals/{id}", post(store))).into_future());
-        Self { address, bytes, _runtime: runtime }
-    }
-
-    fn events(&self) -> Vec<Event> {
-        Journal::parse(&self.bytes.lock().unwrap()).entries.into_iter().map(|entry| entry.event).collect()
-    }
-
-    fn story(&self) -> Vec<String> {
-        self.events().into_iter().filter_map(tell).collect()
-    }
-}
-
-fn pushing(arguments: &[&str], hub: SocketAddr) -> std::process::Command {
+fn pushing(arguments: &[&str], url: &str) -> Command {
     let mut command = subject(arguments);
-    command.env("LASTGASP_PUSH", format!("http://{hub}")).env("LASTGASP_TOKEN", "sesame");
+    command.env("LASTGASP_PUSH", url);
     command
 }
 
 #[test]
 fn with_only_a_hub_the_whole_journal_arrives_even_at_the_deadline_and_no_file_is_left() {
-    let (hub, directory) = (Receiver::start(), TempDir::new().unwrap());
-    let mut command = pushing(&["current-thread", "blocks-the-runtime", "1000"], hub.address);
+    let (hub, directory) = (Hub::start(), TempDir::new().unwrap());
+    let mut command = pushing(&["current-thread", "blocks-the-runtime", "1000"], &hub.url);
     let mut process = Running::start(command.current_dir(&directory).env("TMPDIR", directory.path()));
     process.wait_for("ready");
 
     assert_eq!(process.terminate().status, 1);
-    assert!(matches!(hub.events()[0], Event::Launch(_)));
-    assert_eq!(hub.story(), ["begin SIGTERM", "start culprit", "skip database", "deadline", "exit 1"]);
+    let report = only_report(&hub, |report| report["exit_code"] == 1);
+    assert_eq!(report["outcome"], "deadline");
+    assert_eq!(steps_in(&report), ["culprit timeout", "database skipped"]);
     assert_eq!(directory.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn the_culprit_reaches_the_hub_while_it_still_blocks() {
-    let hub = Receiver::start();
-    let process = Running::start(&mut pushing(&["multi-thread", "holds-stderr", "600000"], hub.address));
+    let hub = Hub::start();
+    let process = Running::start(&mut pushing(&["multi-thread", "holds-stderr", "600000"], &hub.url));
     process.wait_for("ready");
     process.signal(Signal::SIGTERM);
-    eventually("the culprit's start", || (hub.story() == ["begin SIGTERM", "start culprit"]).then_some(()));
+    assert_eq!(only_report(&hub, |report| steps_in(report) == ["culprit unfinished"])["outcome"], "running");
 }
 
 #[test]
-fn only_this_run_of_a_reused_file_is_sent_and_nothing_under_a_supervisor() {
-    let (hub, journal) = (Receiver::start(), tempfile::NamedTempFile::new().unwrap());
-    let run = |fault, owner| {
-        let mut command = pushing(&["current-thread", fault, "60000"], hub.address);
-        Running::start(command.env("LASTGASP_JOURNAL", journal.path()).env("LASTGASP_JOURNAL_OWNER", owner)).wait()
-    };
-    run("returns-early", "1");
-    assert_eq!(hub.events(), []);
-    run("calls-shutdown", "");
-    assert_eq!(hub.story(), ["begin", "start culprit", "Ok culprit", "start database", "Ok database", "exit 0"]);
+fn only_this_run_of_a_reused_file_is_sent_with_the_token_and_nothing_under_a_supervisor() {
+    let hub = Hub::start_with(|hub| hub.env("LASTGASP_TOKEN", "sesame"));
+    let journal = tempfile::NamedTempFile::new().unwrap();
+    for owner in [std::process::id().to_string(), String::new()] {
+        let mut command = pushing(&["current-thread", "calls-shutdown", "60000"], &hub.url);
+        command.env("LASTGASP_TOKEN", "sesame").env("LASTGASP_JOURNAL", journal.path());
+        assert_eq!(Running::start(command.env("LASTGASP_JOURNAL_OWNER", owner)).wait().status, 0);
+    }
+    eventually("the shutdown", || (hub.metric("lastgasp_shutdowns_total", &[]) > 0.0).then_some(()));
+    assert_eq!(hub.metric("lastgasp_shutdowns_total", &[]), 1.0);
+    assert_eq!(hub.metric("lastgasp_disposes_total", &[]), 2.0);
 }
 
 #[test]
 fn a_hub_that_never_answers_or_a_bad_url_is_mentioned_and_changes_no_status() {
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
-    let command = || pushing(&["current-thread", "calls-shutdown", "600000"], mute.local_addr().unwrap());
+    let url = format!("http://{}", mute.local_addr().unwrap());
+    let command = || pushing(&["current-thread", "calls-shutdown", "600000"], &url);
     for (mut service, words) in [
         (Service::start(&mut command()), "did not take the whole journal"),
         (Service::start(command().env("LASTGASP_PUSH", "no url")), "LASTGASP_PUSH is ignored"),
