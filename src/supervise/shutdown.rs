@@ -40,6 +40,10 @@ pub(super) struct Shutdown {
 
 impl Shutdown {
     pub(super) fn begin(first: Stop, policy: Policy, family: &Family) -> Self {
+        // Reading the socket tables can take a second on a busy machine, which is not the app's time.
+        if family.app.prepared.is_rehearsal() {
+            family.describe(Moment::Signal, first.signal, |_| true);
+        }
         let begin = Begin::of(family.app.prepared.service(), Some(&signal_name(first.signal)));
         family.record(Entry::now(Event::Begin(begin)));
         let timer = Instant::now().checked_add(policy.drain_delay);
@@ -85,9 +89,9 @@ impl Shutdown {
         self.timer = self.policy.deadline.and_then(|deadline| Instant::now().checked_add(deadline));
         // After Ctrl-C the app may be dead already, and its orphans ours.
         self.known_children = if stop.from_terminal { [app.pid].into() } else { tree::children() };
-        if app.prepared.is_rehearsal() {
-            family.describe(Moment::Signal, stop.signal, |_| true);
-        } else if let Some(stat) = tree::stat(app.pid) {
+        if !app.prepared.is_rehearsal()
+            && let Some(stat) = tree::stat(app.pid)
+        {
             family.record(tree::describe(&stat, Moment::Signal, stop.signal, None));
         }
         self.give(stop, family);
