@@ -2,7 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -26,7 +26,9 @@ impl Writer {
     /// When the file cannot be created or opened.
     pub fn open(path: &Path) -> io::Result<Self> {
         let path = if path.is_dir() { path.join(format!("{}.jsonl", random_id())) } else { path.to_owned() };
-        let file = OpenOptions::new().create(true).read(true).append(true).open(&path)?;
+        // The path may be `/dev/stdout`, and a pipe that nobody reads must not stop a watchdog.
+        let file =
+            OpenOptions::new().create(true).read(true).append(true).custom_flags(libc::O_NONBLOCK).open(&path)?;
         Ok(Self { file, path, begun: false.into(), said_full: false.into(), dropped: 0.into() })
     }
 

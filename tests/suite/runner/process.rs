@@ -61,8 +61,9 @@ fn the_deadline_also_ends_a_runtime_that_is_blocked_or_hangs_on_drop() {
 }
 
 #[test]
-fn the_deadline_holds_when_nobody_reads_stderr() {
+fn the_deadline_holds_when_nobody_reads_stderr_even_if_the_journal_goes_there() {
     let mut command = subject(&["multi-thread", "floods-stderr", "1000"]);
+    command.env("LASTGASP_JOURNAL", "/dev/stderr");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0; 5]).unwrap();
     nix::sys::signal::kill(nix::unistd::Pid::from_raw(child.id() as i32), Signal::SIGTERM).unwrap();
