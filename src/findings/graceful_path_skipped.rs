@@ -1,19 +1,33 @@
 //! A handler ends the process at once, with servers open and hooks unrun.
 
 use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Departure, WorkState};
-use crate::timeline::{Probed, Timeline, clip, is_passive, list, span};
+use crate::journal::{Departure, Skip, WorkState};
+use crate::timeline::{Probed, Step, StepOutcome, Timeline, clip, is_passive, list, span};
 
 pub(super) const RULE: Rule = Rule { code: "graceful-path-skipped", severity: Severity::Error, check };
 
 const FIX: &str = "Close the servers, wait for their requests and run the clean-up before exiting. If a development \
                    mode takes this shortcut, switch it off: it hides every other shutdown fault.";
 
+const FIX_RUNNER: &str = "Await Runner::wait or Runner::shutdown before main returns or calls process::exit. Look for \
+                          another signal listener or a select that ends main first.";
+
 /// A handler that takes longer has waited for something, although the probe may not see what.
 const AT_ONCE_SECONDS: f64 = 1.0;
 
 fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    timeline.inside.apps().filter(|_| !timeline.incomplete).filter_map(|process| skipped(timeline, process)).collect()
+    let in_node = timeline.inside.apps().filter_map(|process| skipped(timeline, process));
+    in_node.chain(runner_not_awaited(timeline)).filter(|_| !timeline.incomplete).collect()
+}
+
+/// An exit inside a step is `dispose-unfinished`.
+fn runner_not_awaited(timeline: &Timeline) -> Option<Fault> {
+    let is_unrun = |step: &&Step| step.outcome == StepOutcome::Skipped && step.note == Some(Skip::EXITED);
+    let unrun = || timeline.steps.iter().filter(is_unrun);
+    let first = unrun().next().filter(|_| !timeline.steps.iter().any(|step| step.open))?;
+    let names = list(unrun().map(|step| clip(step.component).to_owned()));
+    let message = format!("The process exited after {}, before its runner had started {names}.", span(first.start));
+    Some(Fault::new(message, FIX_RUNNER))
 }
 
 fn skipped(timeline: &Timeline, process: &Probed) -> Option<Fault> {
@@ -49,6 +63,14 @@ mod tests {
     fn exiting_at_once_counts_only_with_something_open() {
         assert_eq!(found(&[PROBE, BEGIN, HEARD, LEAVES, EXIT]), ["graceful-path-skipped"]);
         assert_eq!(found(&[PROBE, BEGIN, HEARD, r#"0.01 leaving "pid":7,"how":"exit""#, EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn a_runners_step_counts_only_if_a_plain_exit_kept_it_from_starting() {
+        const UNRUN: &str = r#"1 skip "component":"db","note":"the process exited""#;
+        assert_eq!(found(&[BEGIN, UNRUN, EXIT]), ["graceful-path-skipped"]);
+        assert_eq!(found(&[BEGIN, r#"0 start "component":"http""#, UNRUN, EXIT]), ["dispose-unfinished:http"]);
+        assert_eq!(found(&[BEGIN, r#"1 skip "component":"db","note":"never opened""#, EXIT]), NOTHING);
     }
 
     #[test]

@@ -90,3 +90,8 @@ pub struct Skip {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
+
+impl Skip {
+    /// The note of a step that the app itself did not wait for.
+    pub const EXITED: &str = "the process exited";
+}
