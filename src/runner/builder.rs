@@ -1,5 +1,7 @@
 //! A runner's settings.
 
+use std::ffi::OsString;
+use std::os::unix::process::parent_id;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,7 +10,7 @@ use super::engine::{Engine, Timing, bounded};
 use super::phase::{Phases, Rules};
 use super::recorder::{Identity, Output, Recorder};
 use super::{Error, Phase, Runner, process};
-use crate::journal::PATH_VARIABLE;
+use crate::journal::{OWNER_VARIABLE, PATH_VARIABLE};
 
 /// Configures a [`Runner`]. A mistake, such as an unknown phase, is reported by [`start`](Self::start).
 ///
@@ -137,7 +139,7 @@ impl Builder {
     }
 
     /// A variable's value, unless it is empty or the environment is to be ignored.
-    pub(crate) fn variable(&self, name: &str) -> Option<std::ffi::OsString> {
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
         std::env::var_os(name).filter(|value| self.reads_environment && !value.is_empty())
     }
 
@@ -148,7 +150,12 @@ impl Builder {
 
     /// Whether another process frames and ships the journal.
     pub(crate) fn is_supervised(&self) -> bool {
-        self.journal.is_none() && self.variable(crate::journal::OWNER_VARIABLE).is_some()
+        self.supervisor().is_some()
+    }
+
+    /// That process's id.
+    fn supervisor(&self) -> Option<OsString> {
+        self.variable(OWNER_VARIABLE).filter(|_| self.journal.is_none())
     }
 
     fn identity(&self) -> Identity {
@@ -156,7 +163,8 @@ impl Builder {
         let found = self.variable("LASTGASP_SERVICE").or_else(|| self.variable("OTEL_SERVICE_NAME")).or_else(program);
         let service = self.service.clone().or(found.map(|name| name.to_string_lossy().into_owned()));
         let service = service.unwrap_or_else(|| "unknown_service".to_owned());
-        Identity { service, version: self.version.clone(), supervised: self.is_supervised() }
+        let may_be_helper = self.supervisor().is_some_and(|pid| pid != parent_id().to_string().as_str());
+        Identity { service, version: self.version.clone(), supervised: self.is_supervised(), may_be_helper }
     }
 
     /// Starts the runner. `open` is not called for one that joins an earlier owner of the signals.

@@ -46,6 +46,9 @@ pub enum Error {
     /// The phase, scope or component has begun to stop.
     #[error(transparent)]
     Disposed(#[from] Disposed),
+    /// A runner was started after the process's one shutdown.
+    #[error("this process has shut down already: to stop and start again, use a Scope or Builder::embedded")]
+    AlreadyShutDown,
     /// The registry already has a runner's metrics.
     #[error("cannot register the shutdown's metrics: {0}")]
     Metrics(#[from] prometheus::Error),

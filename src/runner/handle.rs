@@ -61,7 +61,9 @@ impl Runner {
     /// that hangs on drop. If the deadline comes first, the process ends there and this never returns.
     ///
     /// Any number of tasks may wait, and all get the same summary. Dropping the future does not affect the shutdown.
-    /// A signal that comes before the first wait gives start-up a tenth of the deadline to register its steps.
+    ///
+    /// If the shutdown begins before the first wait, the steps wait for that, so that start-up can register them all.
+    /// They start without it after half of the time that no phase has reserved.
     pub async fn wait(&self) -> Summary {
         self.engine().expect_shutdown();
         self.engine().summary.wait().await.clone()

@@ -13,7 +13,7 @@ use signal_hook::iterator::Signals;
 
 use super::phase::Phases;
 use super::{Error, Runner};
-use crate::journal::signal_name;
+use crate::journal::{Skip, signal_name};
 
 const SIGNALS: [c_int; 2] = [SIGTERM, SIGINT];
 
@@ -35,11 +35,15 @@ pub(super) fn claim(
     static CLAIMS: Mutex<Vec<&Location>> = Mutex::new(Vec::new());
     let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);
     let runner = if let Some((runner, _)) = OWNER.get() {
+        if runner.engine().lock().has_finished() {
+            return Err(Error::AlreadyShutDown);
+        }
         tracing::warn!("the runner started at {at} joins the one from {}: start one, and clone it", claims[0]);
         runner.engine().lock().plan.add_phases(phases);
         runner.clone()
     } else {
-        let (signals, runner) = (Signals::new(SIGNALS)?, start()?);
+        // In this order, because a signal that was taken once stays ignored if the start then fails.
+        let (runner, signals) = (start()?, Signals::new(SIGNALS)?);
         let listener = runner.clone();
         std::thread::Builder::new().name("lastgasp-signal".into()).spawn(move || listen(signals, &listener))?;
         OWNER.get_or_init(|| (runner.clone(), std::process::id()));
@@ -82,7 +86,7 @@ pub(crate) fn say(message: &str) {
 /// The journal closes when the process really exits: the runtime may still hang after the last step.
 fn exiting(status: Option<c_int>) {
     if let Some((runner, _)) = OWNER.get().filter(|(_, pid)| *pid == std::process::id()) {
-        runner.engine().close(status, "the process exited", SHIPPING_TIME);
+        runner.engine().close(status, Skip::EXITED, SHIPPING_TIME);
     }
 }
 

@@ -37,6 +37,8 @@ pub(super) struct Identity {
     pub version: Option<String>,
     /// Another process writes `launch` and keeps the hub informed.
     pub supervised: bool,
+    /// That process did not start this one itself, so this may be a migration or a job rather than the service.
+    pub may_be_helper: bool,
 }
 
 pub(super) struct Recorder {
@@ -56,7 +58,7 @@ impl Recorder {
             output.map(|output| (Some(output.writer), output.courier, output.steps_ended)).unwrap_or_default();
         let pid = std::process::id();
         let mut recorder = Self { writer, courier, steps_ended, identity, batch: Batch::new(pid), pid, began: None };
-        let Identity { service, version, supervised } = &recorder.identity;
+        let Identity { service, version, supervised, .. } = &recorder.identity;
         if !supervised {
             recorder.write(Event::Launch(Launch { version: version.clone(), ..Launch::of(service) }));
         }
@@ -92,7 +94,10 @@ impl Recorder {
     }
 
     pub fn begin(&mut self, signal: Option<&str>) {
-        self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
+        // The first `begin` counts, and a helper that has done its work is not the service stopping.
+        if signal.is_some() || !self.identity.may_be_helper {
+            self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
+        }
         // Read after the line's own time, so that no step seems to come before it.
         self.began = Some((Instant::now(), UNIX_EPOCH.elapsed().unwrap_or_default()));
     }

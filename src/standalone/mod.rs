@@ -19,7 +19,7 @@ impl Runner {
     /// Starts a runner with the default settings. See [`Builder::start`].
     ///
     /// # Errors
-    /// When the system refuses a thread or a signal handler.
+    /// When the process has shut down, or the system refuses a thread or a signal handler.
     #[track_caller]
     pub fn start() -> Result<Self, Error> {
         Self::builder().start()
@@ -44,7 +44,8 @@ impl Builder {
     /// A journal that cannot be opened, or a bad `LASTGASP_PUSH`, is mentioned on stderr. The runner works without them.
     ///
     /// # Errors
-    /// When the settings contradict each other, the registry has a runner already, or the system refuses a thread or a signal handler.
+    /// When the settings contradict each other, the registry has a runner already, the process has shut down, or the
+    /// system refuses a thread or a signal handler.
     #[track_caller]
     pub fn start(self) -> Result<Runner, Error> {
         self.start_with(Location::caller(), open)

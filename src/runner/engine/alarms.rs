@@ -38,6 +38,17 @@ impl State {
         if !self.recorder.identity.supervised {
             self.alarms.insert((began + HEARTBEAT, Alarm::Heartbeat));
         }
+        // A phase that has begun refuses steps, which would turn a slow start into a failed one.
+        if !self.awaited {
+            let unreserved = self.timing.deadline.saturating_sub(self.reserved_by(&self.plan.phases));
+            self.alarms.insert((began + unreserved / 2, Alarm::StartupOver));
+        }
+    }
+
+    /// A phase without steps reserves nothing.
+    fn reserved_by(&self, phases: &[(Phase, usize)]) -> Duration {
+        let groups = phases.iter().map(|&(_, group)| &self.plan.groups[group]);
+        groups.filter(|group| !group.waiting.is_empty()).map(|group| group.reserve).sum()
     }
 
     fn deadline(&self, began: Instant) -> Instant {
@@ -46,12 +57,10 @@ impl State {
 
     /// A group is cut at its own timeout. A phase is also cut where the reserves of the later ones begin.
     pub(super) fn arm_group(&mut self, index: usize, now: Instant) {
-        let (groups, group) = (&self.plan.groups, &self.plan.groups[index]);
-        let later = self.plan.phases.iter().skip_while(|(_, phase)| *phase != index).skip(1);
-        let reserved: Duration =
-            later.map(|(_, phase)| &groups[*phase]).filter(|it| !it.waiting.is_empty()).map(|it| it.reserve).sum();
+        let group = &self.plan.groups[index];
+        let later = self.plan.phases.split(|&(_, phase)| phase == index).nth(1).unwrap_or_default();
         // A trace backend that is down must not cost the app its exit status.
-        let reserved = if group.phase == Some(Phase::TRACES) { group.reserve / 2 } else { reserved };
+        let reserved = if group.phase == Some(Phase::TRACES) { group.reserve / 2 } else { self.reserved_by(later) };
         let reserves_begin = self.began.filter(|_| !reserved.is_zero()).map(|began| self.deadline(began) - reserved);
         if let Some(due) = group.timeout.map(|timeout| now + timeout).into_iter().chain(reserves_begin).min() {
             self.plan.groups[index].alarm = Some(due);

@@ -167,8 +167,6 @@ impl Engine {
             state.defer(move || stopping.cancel());
             if state.awaited {
                 state.open(ROOT, now);
-            } else {
-                state.alarms.insert((now + state.timing.deadline / 10, Alarm::StartupOver));
             }
         });
     }
@@ -214,6 +212,10 @@ impl Engine {
 impl State {
     pub fn has_begun(&self) -> bool {
         self.began.is_some()
+    }
+
+    pub fn has_finished(&self) -> bool {
+        self.finished
     }
 
     fn defer(&mut self, chore: impl FnOnce() + Send + 'static) {

@@ -97,7 +97,7 @@ fn assert_a_hub_counts_each_fault_once(pushing: impl Fn(&str) -> Command) {
     for (fault, hub, mut app) in cases {
         let ended = app.wait();
         assert_eq!(ended.status, 0, "{ended:?}");
-        assert_explains(&only_report(&hub, |report| report["outcome"] != "running"), fault, &ended.stdout);
+        assert_explains(&only_report(&hub), fault, &ended.stdout);
         assert_eq!(hub.metric("lastgasp_starts_total", &[]), 1.0);
         assert_eq!(hub.metric("lastgasp_shutdowns_total", &[]), 1.0);
         assert_eq!(hub.metric("lastgasp_disposes_total", &[r#"component="database""#, r#"outcome="ok""#]), 1.0);

@@ -2,6 +2,7 @@
 
 mod axum_postgres;
 mod cascade;
+mod habits;
 mod order;
 mod process;
 mod scopes;

@@ -150,10 +150,11 @@ async fn a_step_may_join_a_later_phase_of_a_running_shutdown_but_not_a_begun_one
 }
 
 #[tokio::test]
-async fn a_shutdown_that_begins_during_start_up_still_gets_every_step() {
-    let (runner, log) = (embedded().start().unwrap(), Log::default());
+async fn a_shutdown_that_begins_during_a_slow_start_up_still_gets_every_step() {
+    let (runner, log) = (lastgasp::Runner::builder().embedded().start().unwrap(), Log::default());
     runner.trigger();
     runner.stopping().await;
+    tokio::time::sleep(super::ms(1500)).await;
     runner.step(Phase::TRAFFIC, "http").dispose(log.dispose("http")).unwrap();
 
     assert!(runner.wait().await.is_clean());

@@ -22,12 +22,12 @@ pub fn subject(arguments: &[&str]) -> Command {
     subject
 }
 
-/// The report of the one shutdown in `hub`, once it is `complete`.
-pub fn only_report(hub: &Hub, complete: impl Fn(&Value) -> bool) -> Value {
+/// The report of the one shutdown in `hub`, once it is closed.
+pub fn only_report(hub: &Hub) -> Value {
     eventually("the hub's report", || {
         let index = hub.get("/").body;
         let id = index.split_once("href=\"shutdowns/")?.1.split_once('"')?.0;
-        Some(hub.get(&format!("/v1/shutdowns/{id}")).json()).filter(&complete)
+        Some(hub.get(&format!("/v1/shutdowns/{id}")).json())
     })
 }
 

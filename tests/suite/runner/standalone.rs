@@ -4,6 +4,7 @@ use std::net::TcpListener;
 use std::process::Command;
 
 use axum::http::HeaderMap;
+use lastgasp::journal::Event;
 use lastgasp::{Error, Phase};
 use nix::sys::signal::Signal;
 use prometheus::{Registry, TextEncoder};
@@ -27,8 +28,8 @@ fn with_only_a_hub_the_whole_journal_arrives_even_at_the_deadline_and_no_file_is
     process.wait_for("ready");
 
     assert_eq!(process.terminate().status, 1);
-    let report = only_report(&hub, |report| report["exit_code"] == 1);
-    assert_eq!(report["outcome"], "deadline");
+    let report = only_report(&hub);
+    assert_eq!((&report["outcome"], &report["exit_code"]), (&"deadline".into(), &1.into()));
     assert_eq!(steps_in(&report), ["culprit timeout", "database skipped"]);
     assert_eq!(directory.path().read_dir().unwrap().count(), 0);
 }
@@ -36,10 +37,14 @@ fn with_only_a_hub_the_whole_journal_arrives_even_at_the_deadline_and_no_file_is
 #[test]
 fn the_culprit_reaches_the_hub_while_it_still_blocks() {
     let hub = Hub::start();
-    let process = Running::start(&mut pushing(&["multi-thread", "holds-stderr", "600000"], &hub.url));
-    process.wait_for("ready");
-    process.signal(Signal::SIGTERM);
-    assert_eq!(only_report(&hub, |report| steps_in(report) == ["culprit unfinished"])["outcome"], "running");
+    let service = Service::start(&mut pushing(&["multi-thread", "holds-stderr", "600000"], &hub.url));
+    service.process.wait_for("ready");
+    service.process.signal(Signal::SIGTERM);
+    let Event::Launch(launch) = service.events().remove(0) else { panic!("no launch") };
+    let path = format!("/v1/shutdowns/{}", launch.id.unwrap());
+    eventually("the culprit's start", || {
+        Some(hub.get(&path)).filter(|reply| reply.status == 200 && steps_in(&reply.json()) == ["culprit unfinished"])
+    });
 }
 
 #[test]

@@ -5,6 +5,8 @@
 //! - `soft`: the culprit has a timeout.
 //! - `many`: a thousand healthy steps come before it.
 //! - `strict`: any failure gives status 9.
+//! - `refused`: the start fails, and the service carries on without a runner.
+//! - `again`: another runner is started after the shutdown.
 //! - `metrics`: the app's registry is printed at the end.
 
 mod faults;
@@ -26,6 +28,12 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
     let deadline = Duration::from_millis(deadline.parse().unwrap());
     let (builder, registry) =
         (Runner::builder().deadline(deadline).in_order(Phase::RESOURCES), prometheus::Registry::new());
+    if has("refused") {
+        let _first = Runner::builder().embedded().metrics(&registry).start()?;
+        println!("ready: {}", builder.metrics(&registry).start().unwrap_err());
+        std::thread::sleep(Duration::MAX);
+        return Ok(ExitCode::FAILURE);
+    }
     let runner = if has("metrics") { builder.metrics(&registry) } else { builder }.start()?;
     faults::runtime(flavor).block_on(async {
         for _ in 0..if has("many") { 1000 } else { 0 } {
@@ -50,10 +58,17 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
             "calls-shutdown" => runner.trigger(),
             "never-waits" => std::thread::sleep(Duration::MAX),
             "reloads" => reloads::reload(&runner).await?,
+            "returns-at-the-signal" => {
+                runner.stopping().await;
+                return Ok(ExitCode::SUCCESS);
+            }
             "returns-early" => return Ok(ExitCode::from(4)),
             _ => {}
         }
         let summary = runner.wait().await;
+        if has("again") {
+            println!("{}", Runner::start().unwrap_err());
+        }
         print!("{}", prometheus::TextEncoder::new().encode_to_string(&registry.gather()).unwrap());
         Ok(if summary.is_clean() || !has("strict") { summary.exit_code() } else { ExitCode::from(9) })
     })
