@@ -94,8 +94,9 @@ impl Recorder {
     }
 
     pub fn begin(&mut self, signal: Option<&str>) {
-        // The first `begin` counts, and a helper that has done its work is not the service stopping.
-        if signal.is_some() || !self.identity.may_be_helper {
+        // The first `begin` counts, and a helper that ends, or is stopped by its parent, is not the service stopping.
+        // When the service is stopped, the supervisor writes it.
+        if !self.identity.may_be_helper {
             self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
         }
         // Read after the line's own time, so that no step seems to come before it.

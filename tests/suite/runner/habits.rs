@@ -45,6 +45,17 @@ fn under_run_a_migration_that_shuts_itself_down_does_not_begin_the_services_shut
 }
 
 #[test]
+fn under_run_a_helper_that_is_signalled_alone_is_no_shutdown_of_the_service() {
+    let script = r#""$0" current-thread none 60000 & echo helper $!; wait"#;
+    let mut run = Running::start(lastgasp(&["run", "--", "sh", "-c", script]).arg(example("runner-subject")));
+    run.wait_for("ready");
+    let helper = nix::unistd::Pid::from_raw(run.wait_for("helper").parse().unwrap());
+    nix::sys::signal::kill(helper, nix::sys::signal::Signal::SIGTERM).unwrap();
+    let ended = run.wait();
+    assert!(ended.status == 0 && !ended.stderr.contains("shutdown"), "{ended:?}");
+}
+
+#[test]
 fn under_run_the_service_can_begin_its_own_shutdown() {
     let mut run = lastgasp(&["run", "--"]);
     let ended =
