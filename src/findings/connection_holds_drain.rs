@@ -66,7 +66,10 @@ impl Hold {
 fn in_node(timeline: &Timeline, process: &Probed) -> Option<String> {
     let hold = Hold::of(timeline, process)?;
     let (connections, seconds) = (&hold.connections, span(hold.seconds));
-    let gave_up = process.leaving.as_ref().map(|leaving| leaving.what.how == Departure::Exit && leaving.what.code == 1);
+    let gave_up = process
+        .leaving
+        .as_ref()
+        .map(|leaving| leaving.what.how == Departure::Exit && (1..128).contains(&leaving.what.code));
     let ending = match gave_up {
         None if hold.to_the_end && timeline.deadline.is_some() => ", until the deadline",
         None if hold.to_the_end && timeline.was_cut_off() && hold.is_noticeable() => ", until the process was killed",

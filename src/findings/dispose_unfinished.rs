@@ -3,13 +3,16 @@
 use super::culprits::innermost;
 use super::slow_handlers::{SlowHandler, slow_handlers};
 use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
-use crate::journal::Resource;
+use crate::journal::{Moment, Resource};
 use crate::timeline::{End, Step, StepOutcome, Timeline, span};
 
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, check };
 
 const FIX_EXITED: &str = "Wait for this step before the process ends: look for a missing await, or for an exit call \
                           on another path.";
+
+const FIX_PARENT: &str = "Have the parent wait for the app. In a shell script a trap interrupts `wait`, so call it \
+                          again after the trap, or start the app with `exec`.";
 
 const FIX_KILLED: &str = "Give this step a timeout that fits inside the platform's grace period, or raise that period. \
                           If the kill came sooner, look for an out-of-memory kill.";
@@ -23,6 +26,8 @@ fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
         End::Exited(_) => ("The process exited", FIX_EXITED),
     };
     let fault = |(position, step): (usize, &Step)| {
+        let was_left = step.pid.is_some() && timeline.outside.process(Moment::Leftover, step.pid).is_some();
+        let (what, fix) = if was_left { ("The app's parent exited", FIX_PARENT) } else { (what, fix) };
         let message = format!("{what} while {} was running, {} into it.", step.located(), span(step.duration));
         Fault::new(message, fix).in_step(timeline, position)
     };

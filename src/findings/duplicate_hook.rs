@@ -73,4 +73,11 @@ mod tests {
         assert_eq!(found(&[start, end, BEGIN, start, end, EXIT]), NOTHING);
         assert_eq!(found(&[start, BEGIN, start, end, end, EXIT]), NOTHING);
     }
+
+    #[test]
+    fn the_next_life_of_a_service_in_the_same_file_is_not_a_second_run() {
+        let life = [BEGIN, r#"1 start "component":"db""#, r#"2 end "component":"db""#, EXIT];
+        assert_eq!(found(&[life, life].concat()), NOTHING);
+        assert_eq!(found(&[&life[..3], &life].concat()), ["duplicate-hook:db"]);
+    }
 }

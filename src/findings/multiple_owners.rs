@@ -1,6 +1,6 @@
 //! Two listeners or runners each drive the shutdown.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Fault, Finding, Rule, Severity};
 use crate::journal::{Departure, Key, Resource};
@@ -82,7 +82,18 @@ fn one_ends_it(timeline: &Timeline, process: &Probed) -> Option<Fault> {
         let mut open = steps().filter(|step| step.open);
         open.find_map(|step| rival(step.owner?, "while", &format!("was waiting for {}", step.label())))
     };
-    let in_handler = || process.unfinished_handlers().find_map(|owner| rival(owner, "while", "was still running"));
+    let joined: HashSet<_> = process.joined.iter().collect();
+    let in_handler = || {
+        let mut working = process.unfinished_handlers().filter(|owner| !joined.contains(owner));
+        working.find_map(|owner| rival(owner, "while", "was still running"))
+    };
+    // A listener in callback style returns at once. Only its timer shows that it had more to do.
+    let in_callback = || {
+        let drivers: HashSet<_> = steps().filter_map(|step| step.owner).collect();
+        let mut waiting =
+            leaving.what.waiting.iter().filter(|owner| drivers.contains(owner) && !drivers.contains(ender));
+        waiting.find_map(|owner| rival(owner, "while", "was still cleaning up"))
+    };
     // A later listener that never got its turn matters only if the clean-up was left to it.
     let never_called = || {
         let signal =
@@ -90,7 +101,7 @@ fn one_ends_it(timeline: &Timeline, process: &Probed) -> Option<Fault> {
         let mut waiting = timeline.owners.standing(pid, signal).map(|owner| &owner.listener.owner);
         waiting.find_map(|owner| rival(owner, "before", "was called").filter(|_| !process.handlers.contains_key(owner)))
     };
-    in_step().or_else(in_handler).or_else(never_called)
+    in_step().or_else(in_handler).or_else(in_callback).or_else(never_called)
 }
 
 #[cfg(test)]

@@ -11,6 +11,9 @@ const FIX: &str = "Start the app directly, such as `node app.js` in place of `np
 
 const LAUNCHERS: [&str; 11] = ["sh", "bash", "dash", "ash", "zsh", "ksh", "busybox", "npm", "npx", "pnpm", "yarn"];
 
+/// These always pass a signal on, so an app behind one that has not heard it is blocked.
+const INITS: [&str; 5] = ["tini", "tini-static", "docker-init", "dumb-init", "catatonit"];
+
 /// A script that is itself the app waits in these.
 const UTILITIES: [&str; 5] = ["sleep", "tail", "tee", "cat", "logger"];
 
@@ -47,6 +50,13 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         None if timeline.was_cut_off() => {
             format!("{launcher} kept {signal} from {app}, which was still running after {}.", span(timeline.duration))
         }
+        // From outside, an app that is still draining looks like one that was never told.
+        None if seen.is_some_and(|seen| seen.what.handles_signal && timeline.inside.get(seen.pid).is_none()) => {
+            format!(
+                "{launcher} ended after {} and left {app} running: it did not pass {signal} on, or did not wait.",
+                span(timeline.duration)
+            )
+        }
         None => format!(
             "{launcher} ended after {} and left {app} running, which {signal} had not reached.",
             span(timeline.duration)
@@ -67,14 +77,23 @@ fn launcher<'a>(timeline: &Timeline<'a>) -> Option<(&'a str, bool)> {
     let main = timeline.outside.process(Moment::Signal, timeline.main_pid())?.what;
     let name = clip(&main.name);
     // A script that is run by its own name goes by that name.
-    let is_known = LAUNCHERS.contains(&name) || name.ends_with(".sh");
-    // An init that catches the signal passes it on.
-    (is_known || !main.handles_signal && !main.is_listening()).then_some((name, is_known))
+    let is_known = is_launcher(main) || name.ends_with(".sh");
+    // An init that catches the signal passes it on. `node --run` catches it only to die of it.
+    let died_of_it = !main.handles_signal || timeline.outside.sent.iter().any(|sent| sent.what.rescue);
+    let kept_it = !INITS.contains(&name) && timeline.inside.apps().any(|app| is_waiting(timeline, app));
+    (is_known || (died_of_it || kept_it) && !main.is_listening()).then_some((name, is_known))
+}
+
+fn is_launcher(process: &Process) -> bool {
+    // BusyBox is many programs.
+    let program = process.program.as_deref().filter(|&program| program != "busybox");
+    LAUNCHERS.iter().any(|&name| name == process.name || Some(name) == program)
 }
 
 fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher: bool) -> bool {
     let (process, probed) = (seen.what, timeline.inside.get(seen.pid));
-    let is_plumbing = LAUNCHERS.iter().chain(&UTILITIES).any(|&name| name == process.name)
+    let is_plumbing = is_launcher(process)
+        || UTILITIES.contains(&process.name.as_str())
         || probed.is_some_and(|probed| probed.probe.launcher.is_some());
     let serves = process.is_listening() || probed.is_some_and(|probed| !probed.serves.is_empty());
     if seen.pid == timeline.main_pid() || is_plumbing || !(serves || behind_known_launcher) {
@@ -93,11 +112,13 @@ fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher:
 fn never_heard(timeline: &Timeline) -> bool {
     let was_looked_at = timeline.outside.processes.iter().any(|process| process.what.when != Moment::Signal);
     let had_time = timeline.duration >= PATIENCE_SECONDS || timeline.exit().is_some_and(|exit| !exit.supervisor);
-    let is_waiting = |app: &Probed| {
-        let listens = timeline.owners.standing(Some(app.pid), timeline.signal.unwrap_or_default()).next().is_some();
-        listens && !app.serves.is_empty() && app.heard.is_empty() && app.leaving.is_none()
-    };
-    !was_looked_at && had_time && timeline.inside.apps().any(is_waiting)
+    !was_looked_at && had_time && timeline.inside.apps().any(|app| is_waiting(timeline, app))
+}
+
+/// Whether an app still serves, with a listener that the signal has not reached.
+fn is_waiting(timeline: &Timeline, app: &Probed) -> bool {
+    let listens = timeline.owners.standing(Some(app.pid), timeline.signal.unwrap_or_default()).next().is_some();
+    listens && !app.serves.is_empty() && app.heard.is_empty() && app.leaving.is_none()
 }
 
 #[cfg(test)]

@@ -100,4 +100,11 @@ mod tests {
         assert_eq!(tree("3"), ["slow-dispose:leaf"]);
         assert_eq!(tree("3.9"), ["slow-dispose:tree", "slow-dispose:leaf"]);
     }
+
+    #[test]
+    fn a_parent_without_an_id_is_named_by_its_component() {
+        let starts = [r#"0 start "component":"plugins""#, r#"0 start "component":"chat","parent":"plugins""#];
+        let ends = [r#"6 end "component":"chat""#, r#"6 end "component":"plugins""#];
+        assert_eq!(found(&[&[BEGIN][..], &starts, &ends, &[EXIT]].concat()), ["slow-dispose:chat"]);
+    }
 }

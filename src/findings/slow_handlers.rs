@@ -6,6 +6,9 @@ use crate::timeline::{Fact, Probed, Timeline, clip, holders_in_words, span};
 /// The component of a handler that no package added.
 const OWN_HANDLER: &str = "signal handler";
 
+/// The probe writes `alive` every 750 ms. A shorter silence may be a busy machine's doing.
+const BLOCKED_SECONDS: f64 = 2.0;
+
 pub(super) struct SlowHandler<'a> {
     pub(super) component: &'a str,
     /// The handler, as the subject of a sentence.
@@ -27,15 +30,26 @@ pub(super) fn slow_handlers<'a>(timeline: &Timeline<'a>) -> Vec<SlowHandler<'a>>
 /// A listener is at work while its promise is pending, or a timeout that it started is.
 fn in_node<'a>(timeline: &Timeline<'a>, process: &Probed<'a>) -> Option<SlowHandler<'a>> {
     let timers = process.holders().iter().filter(|holder| holder.kind == HolderKind::Timer);
-    let owners = process.unfinished_handlers().chain(timers.filter_map(|timer| timer.owner.as_ref()));
+    let is_blocked = is_blocked(timeline, process);
+    let called = process.closes.iter().filter_map(|close| close.what.owner.as_ref()).filter(|_| is_blocked);
+    let owners = process.unfinished_handlers().chain(timers.filter_map(|timer| timer.owner.as_ref())).chain(called);
     let owner =
         owners.filter_map(|owner| timeline.owners.get(Some(process.pid), owner)).find(|owner| !owner.is_passive())?;
     let detail = match process.holders() {
+        _ if is_blocked => " The event loop was blocked by synchronous work.".to_owned(),
         [] => String::new(),
         holders => format!(" The process was kept alive by {}.", holders_in_words(holders.iter())),
     };
     let component = owner.listener.package.as_deref().map_or(OWN_HANDLER, clip);
     Some(SlowHandler { component, name: format!("The listener from {}", owner.describe()), detail })
+}
+
+/// Whether the probe had gone silent by the deadline. What it last saw holding the process is then out of date.
+fn is_blocked(timeline: &Timeline, process: &Probed) -> bool {
+    let Some(seen) = timeline.outside.process(Moment::Deadline, Some(process.pid)) else { return false };
+    let looked = process.holdings.last().map(|holding| holding.at);
+    let turns = [process.last_turn, looked, process.heard.first().map(|heard| heard.at)];
+    turns.into_iter().flatten().reduce(f64::max).is_some_and(|turn| seen.at - turn >= BLOCKED_SECONDS)
 }
 
 /// A process that closed its listener has reacted. With one thread and no child, only its handler can be running.

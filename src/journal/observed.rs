@@ -58,6 +58,8 @@ pub struct Handler {
     pub owner: Key,
     /// It has returned, and the promise that it returned has settled.
     pub done: bool,
+    /// It waits for a promise that another listener made. Such an event is no new call.
+    pub joined: bool,
 }
 
 /// See [`Event::Kill`](super::Event::Kill).
@@ -214,6 +216,8 @@ pub struct Leaving {
     pub package: Option<String>,
     /// The servers and workers that nobody has closed, in words.
     pub open: Vec<String>,
+    /// The listeners whose clean-up was to go on after a short timer.
+    pub waiting: Vec<Key>,
     /// The uncaught error.
     pub error: Option<String>,
 }

@@ -24,6 +24,9 @@ pub struct Process {
     pub when: Moment,
     /// The program's name, without arguments.
     pub name: String,
+    /// The program's file, where it goes by another name, as a script's interpreter does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
     /// Its parent. None for a child of the supervisor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<u32>,

@@ -12,6 +12,7 @@ const MODULES: &[(&str, &str)] = &[
     ("./context", include_str!("js/context.js")),
     ("./events", include_str!("js/events.js")),
     ("./fastify", include_str!("js/fastify.js")),
+    ("./handlers", include_str!("js/handlers.js")),
     ("./holders", include_str!("js/holders.js")),
     ("./journal", include_str!("js/journal.js")),
     ("./launchers", include_str!("js/launchers.js")),
@@ -32,6 +33,7 @@ const MODULES: &[(&str, &str)] = &[
     ("./site", include_str!("js/site.js")),
     ("./standalone", include_str!("js/standalone.js")),
     ("./steps", include_str!("js/steps.js")),
+    ("./traces", include_str!("js/traces.js")),
     ("./work", include_str!("js/work.js")),
 ];
 

@@ -65,10 +65,13 @@ pub(super) fn descendants() -> Vec<Stat> {
 
 /// The `process` event for `stat`.
 pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&SocketTable>) -> Entry {
+    // npm and others put their arguments into their title.
+    let name = stat.comm.split(' ').next().unwrap_or_default().to_owned();
+    let file = std::fs::read_link(format!("/proc/{}/exe", stat.pid)).unwrap_or_default();
     let process = journal::Process {
         when,
-        // npm and others put their arguments into their title.
-        name: stat.comm.split(' ').next().unwrap_or_default().to_owned(),
+        program: file.file_name().and_then(|file| file.to_str()).filter(|&file| file != name).map(str::to_owned),
+        name,
         parent: Some(stat.ppid as u32).filter(|&parent| parent != std::process::id()),
         handles_signal: holds(stat.sigcatch | stat.sigignore | stat.blocked, signal),
         running: stat.state == 'R',

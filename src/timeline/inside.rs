@@ -29,6 +29,8 @@ pub struct Probed<'a> {
     pub kills: Vec<Fact<'a, Kill>>,
     /// The listeners that were called, each with the number of its calls that have not finished.
     pub handlers: BTreeMap<&'a Key, usize>,
+    /// Those of them that wait for another listener's promise.
+    pub joined: Vec<&'a Key>,
     /// Each call that closes something.
     pub closes: Vec<Fact<'a, Close>>,
     /// Each use of something closed.
@@ -37,6 +39,8 @@ pub struct Probed<'a> {
     pub tasks: Vec<Task<'a>>,
     /// Each change in what keeps it alive.
     pub holdings: Vec<Fact<'a, Holding>>,
+    /// When its event loop last showed that it turns.
+    pub last_turn: Option<f64>,
     /// How it ended, if it could say so.
     pub leaving: Option<Fact<'a, Leaving>>,
 }
@@ -50,10 +54,12 @@ impl<'a> Probed<'a> {
             heard: Vec::new(),
             kills: Vec::new(),
             handlers: BTreeMap::new(),
+            joined: Vec::new(),
             closes: Vec::new(),
             uses: Vec::new(),
             tasks: Vec::new(),
             holdings: Vec::new(),
+            last_turn: None,
             leaving: None,
         }
     }
@@ -93,10 +99,12 @@ impl<'a> Inside<'a> {
                     process.serves.push(serving.resource);
                 }
                 Event::Heard(heard) => process.heard.push(moment.of(heard)),
+                Event::Handler(handler) if handler.joined => process.joined.push(&handler.owner),
                 Event::Handler(handler) => {
                     let unfinished = process.handlers.entry(&handler.owner).or_default();
                     *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
                 }
+                Event::Alive => process.last_turn = Some(moment.at),
                 Event::Close(close) => process.closes.push(moment.of(close)),
                 Event::Use(used) => process.uses.push(moment.of(used)),
                 Event::Holding(holding) => process.holdings.push(moment.of(holding)),

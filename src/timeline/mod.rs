@@ -78,7 +78,7 @@ pub enum End<'a> {
 impl<'a> Timeline<'a> {
     /// The shutdown of the last launch in `entries`. None if it has not begun.
     pub fn of(entries: &'a [Entry]) -> Option<Self> {
-        let entries = last_launch(entries);
+        let entries = until_restart(last_launch(entries));
         let (begin_index, began, begin) = first_begin(entries)?;
         let mut timeline = Self {
             service: service_name(entries)?,
@@ -180,6 +180,17 @@ impl<'a> Timeline<'a> {
 /// The entries from the last `launch` on. A file that is appended to across restarts holds several.
 pub fn last_launch(entries: &[Entry]) -> &[Entry] {
     &entries[entries.iter().rposition(|entry| matches!(entry.event, Event::Launch(_))).unwrap_or(0)..]
+}
+
+/// A writer that knows no `launch` may append its next life to the same file. The first `begin` counts.
+fn until_restart(entries: &[Entry]) -> &[Entry] {
+    let mut events = entries.iter().map(|entry| &entry.event).enumerate();
+    let is_begin = |(_, event): &(usize, &Event)| matches!(event, Event::Begin(_));
+    let exit = events.find(is_begin).and_then(|_| events.find(|(_, event)| matches!(event, Event::Exit(_))));
+    match exit {
+        Some((line, _)) if launch(entries).is_none() && events.any(|event| is_begin(&event)) => &entries[..=line],
+        _ => entries,
+    }
 }
 
 /// The service that `entries` are about. None until a `launch` or `begin` has been written.

@@ -152,8 +152,10 @@ pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &
             // Reloads are paired too, so that the end of one cannot close a step of the shutdown.
             Event::Begin(_) if index == begin_index => reloads = steps.len(),
             Event::Start(start) => {
-                let parent: Option<usize> = start.parent.as_ref().and_then(|id| by_id.get(&(entry.pid, id)).copied());
-                by_id.extend(start.id.as_ref().map(|id| ((entry.pid, id), steps.len())));
+                let parent: Option<usize> =
+                    start.parent.as_ref().and_then(|id| by_id.get(&(entry.pid, id.as_str())).copied());
+                // A step with no id can be named as a parent only by its component.
+                by_id.insert((entry.pid, start.id.as_ref().map_or(start.component.as_str(), Key::as_str)), steps.len());
                 let parent = parent.and_then(|parent| parent.checked_sub(reloads));
                 steps.push(Step { parent, line: index, ..Step::started(start, entry.pid, at) });
             }
@@ -173,7 +175,7 @@ pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &
                 None => stray_ends += usize::from(index > begin_index),
             },
             Event::Close(close) => {
-                if let Some(&position) = close.step.as_ref().and_then(|id| by_id.get(&(entry.pid, id))) {
+                if let Some(&position) = close.step.as_ref().and_then(|id| by_id.get(&(entry.pid, id.as_str()))) {
                     steps[position].closes = Some(close.resource);
                 }
             }

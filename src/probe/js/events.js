@@ -15,6 +15,9 @@ function observe(event, args, emit) {
   if (typeof args[1] === 'number' && listeners.SIGNALS.includes(/** @type {string} */ (event))) {
     return require('./signals').deliver(String(event), emit);
   }
+  if (event === 'uncaughtExceptionMonitor' || event === 'unhandledRejection') {
+    safely('a stack trace', () => require('./traces').tidy(args[0]));
+  }
   if (event === 'uncaughtExceptionMonitor') safely('a crash', () => require('./leaving').threw(args[0]));
   if ((event === 'newListener' || event === 'removeListener') && listeners.SIGNALS.includes(args[0])) {
     safely('signal listeners', () => (event === 'newListener' ? listeners.added : listeners.removed)(args[0], args[1]));

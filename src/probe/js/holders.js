@@ -6,12 +6,14 @@ const { around, safely, subscribe } = require('./patch');
 /**
  * @typedef {'server' | 'connection' | 'socket' | 'timer' | 'interval' | 'thread' | 'child' | 'other'} Kind
  * @typedef {{ kind: Kind, name: string, at?: string, owner?: number }} Holder
- * @typedef {{ stack: NodeJS.CallSite[], owner?: number }} Origin
+ * @typedef {{ stack: NodeJS.CallSite[], owner?: number, late: boolean }} Origin
  */
 
 const MAX_REMEMBERED = 256;
 const MAX_NAMED = 20;
 const DEPTH = 20;
+// A longer timer is taken to be a watchdog, and so is one that a listener sets before it returns.
+const MAX_PAUSE_MS = 5000;
 
 /** @type {Map<any, Origin>} Timers and threads, with where each was made. */
 const origins = new Map();
@@ -31,7 +33,8 @@ function remember(made, owner) {
     for (const known of origins.keys()) if (isOver(known)) origins.delete(known);
   }
   if (origins.size >= MAX_REMEMBERED * (owner === undefined ? 1 : 2) || origins.has(made)) return;
-  origins.set(made, { stack: require('./site').frames(DEPTH), owner });
+  const late = owner !== undefined && !require('./handlers').isCalling();
+  origins.set(made, { stack: require('./site').frames(DEPTH), owner, late });
 }
 
 function watch() {
@@ -129,4 +132,11 @@ function say() {
   lastSaid = text;
 }
 
-module.exports = { watch, watchTimeouts, say };
+/** The listeners whose clean-up is to go on after a timer. */
+function waiting() {
+  /** @param {any} timer */
+  const isPause = (timer) => !isOver(timer) && timer.hasRef() && !timer._repeat && timer._idleTimeout < MAX_PAUSE_MS;
+  return [...new Set([...origins].filter(([made, { late }]) => late && isPause(made)).map(([, { owner }]) => owner))];
+}
+
+module.exports = { watch, watchTimeouts, say, waiting };

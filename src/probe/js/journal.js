@@ -16,6 +16,7 @@ const BEGIN = /"event": ?"begin"/;
 const MAX_TEXT_LENGTH = 1024;
 
 let descriptor = -1;
+let inode = 0;
 let searched = 0;
 let begun = false;
 let dropped = 0;
@@ -25,13 +26,20 @@ let saidFull = false;
 function open(path) {
   // Without O_NONBLOCK, a path that names a pipe could freeze the app.
   descriptor = openSync(path, constants.O_RDWR | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK);
-  searched = fstatSync(descriptor).size;
+  ({ ino: inode, size: searched } = fstatSync(descriptor));
+}
+
+/** Throws if the app has closed the descriptor, whose number may now be that of a file of its own. */
+function length() {
+  const { ino, size } = fstatSync(descriptor);
+  if (ino !== inode) throw new Error('the app closed the journal');
+  return size;
 }
 
 /** Whether any process has written `begin` since this one started. */
 function hasBegun() {
   if (begun || descriptor < 0) return begun;
-  const { size } = fstatSync(descriptor);
+  const size = length();
   if (size <= searched) return false;
   const bytes = Buffer.alloc(Math.min(size - searched, MAX_JOURNAL_BYTES));
   readSync(descriptor, bytes, 0, bytes.length, searched);
@@ -51,11 +59,15 @@ function tidy(_key, value) {
   return value === false || value === null ? undefined : value;
 }
 
-/** @param {number} bytes */
-function hasRoom(bytes) {
-  const length = fstatSync(descriptor).size + bytes;
-  if (bytes > MAX_LINE_BYTES || length > MAX_JOURNAL_BYTES - MAX_LINE_BYTES) return false;
-  return length <= MAX_JOURNAL_BYTES / 2 || hasBegun();
+/**
+ * @param {number} bytes
+ * @param {boolean} framing
+ */
+function hasRoom(bytes, framing) {
+  const total = length() + bytes;
+  if (framing) return true;
+  if (bytes > MAX_LINE_BYTES || total > MAX_JOURNAL_BYTES - MAX_LINE_BYTES) return false;
+  return total <= MAX_JOURNAL_BYTES / 2 || hasBegun();
 }
 
 /**
@@ -69,7 +81,7 @@ function write(event, fields) {
   if (framing && event !== 'dropped') sayDropped();
   try {
     const line = Buffer.from(`${stringify({ t: now() / 1000, event, ...fields, pid: process.pid }, tidy)}\n`);
-    if ((framing || hasRoom(line.length)) && writeSync(descriptor, line) === line.length) return;
+    if (hasRoom(line.length, framing) && writeSync(descriptor, line) === line.length) return;
   } catch {
     // A full disk is no reason to disturb the app.
   }

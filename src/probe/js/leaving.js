@@ -23,7 +23,8 @@ function say(ending, stack = []) {
   }
   const open = [...require('./servers').listening(), ...require('./bullmq').running()].slice(0, 20);
   const { owner } = require('./context').current();
-  journal.write('leaving', { ...ending, owner, ...require('./site').site(stack), open });
+  const waiting = require('./holders').waiting();
+  journal.write('leaving', { ...ending, owner, ...require('./site').site(stack), open, waiting });
   journal.sayDropped();
 }
 

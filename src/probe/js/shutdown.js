@@ -18,7 +18,7 @@ function enter() {
   let looks = 0;
   const look = () => {
     if (!journal.hasBegun()) return;
-    if (role.isRoot() && ++looks % LOOKS_PER_ALIVE === 0) journal.write('alive');
+    if (++looks % LOOKS_PER_ALIVE === 0) journal.write('alive');
     require('./work').sayRunning();
     require('./holders').say();
   };

@@ -1,7 +1,6 @@
 'use strict';
 // Signals that arrive and signals that are sent.
 
-const context = require('./context');
 const journal = require('./journal');
 const listeners = require('./listeners');
 const role = require('./role');
@@ -33,24 +32,6 @@ function hear(signal) {
 }
 
 /**
- * Calls a listener so that all it starts can be traced back to it.
- * @param {number | undefined} owner
- * @param {() => unknown} call
- */
-function runAs(owner, call) {
-  if (owner === undefined) return call();
-  journal.write('handler', { owner });
-  const done = () => journal.write('handler', { owner, done: true });
-  let result;
-  try {
-    return (result = context.run({ owner }, call));
-  } finally {
-    const promise = result instanceof Promise ? result : undefined;
-    safely('a signal listener', () => (promise ? require('./settle').whenSettled(promise, done) : done()));
-  }
-}
-
-/**
  * Puts stand-ins in the place of a signal's listeners. `emit` copies the list before its first call, and that call
  * puts the real ones back, so the app never sees them.
  * @param {string} signal
@@ -69,13 +50,16 @@ function standIn(signal) {
       // tsx kills the app unless its own listener answers within 30 ms, so that one must not wait for us.
       if (facts?.package === 'tsx') return Reflect.apply(original, self, args);
       safely('the shutdown', shutdown.enter);
-      return runAs(facts?.owner, () => Reflect.apply(original, self, args));
+      return require('./handlers').runAs(facts?.owner, () => Reflect.apply(original, self, args));
     });
   });
+  // A lone listener is stored bare, and called from another line of `emit`.
+  const installed = Array.isArray(real) ? standIns : standIns[0];
   const restore = () => {
-    if (table()[signal] === standIns) table()[signal] = real;
+    if (real && table()[signal] === installed) table()[signal] = real;
   };
-  if (real) table()[signal] = standIns;
+  if (standIns.length > 1) safely('signal listeners', require('./handlers').watchJoins);
+  if (real) table()[signal] = installed;
   return restore;
 }
 

@@ -7,22 +7,34 @@ const MODULES = '/node_modules/';
 const DEPTH = 60;
 const home = `${process.cwd()}/`;
 
+/** @type {(error: Error, stack: NodeJS.CallSite[]) => unknown} */
+const rawFrames = (_, stack) => stack;
+
+/**
+ * Replaces a property of `Error` without assigning to it: tracing agents put a getter and a setter there.
+ * @param {string} name
+ * @param {unknown} value
+ * @returns {(() => unknown) | undefined} Puts it back. Nothing if it is frozen.
+ */
+function swap(name, value) {
+  const was = Object.getOwnPropertyDescriptor(Error, name);
+  if (!Reflect.defineProperty(Error, name, { value, configurable: was?.configurable ?? true })) return undefined;
+  return () => (was ? Reflect.defineProperty(Error, name, was) : Reflect.deleteProperty(Error, name));
+}
+
 /**
  * The current stack. Cheap, as nothing is formatted yet.
  * @returns {NodeJS.CallSite[]}
  */
 function frames(depth = DEPTH) {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  // Reflect.set fails quietly under --frozen-intrinsics.
-  if (!Reflect.set(Error, 'stackTraceLimit', depth)) return [];
+  const restores = [swap('stackTraceLimit', depth), swap('prepareStackTrace', rawFrames)];
   try {
-    Error.prepareStackTrace = (_, stack) => stack;
+    if (restores.includes(undefined)) return [];
     const holder = { stack: [] };
     Error.captureStackTrace(holder, frames);
     return Array.isArray(holder.stack) ? holder.stack : [];
   } finally {
-    Error.prepareStackTrace = prepareStackTrace;
-    Error.stackTraceLimit = stackTraceLimit;
+    for (const restore of restores) restore?.();
   }
 }
 

@@ -20,6 +20,7 @@ if (cluster.isPrimary) {
     const stop = async () => {
       await closed(server);
       await step('cache', {}, () => sleep(20));
+      if (process.env.CRASH) throw new Error('cannot flush');
       process.exit(0);
     };
     process.on('SIGTERM', stop).on('message', stop);

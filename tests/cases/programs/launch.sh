@@ -9,6 +9,12 @@ case $style in
     app=$!
     wait $app
     ;;
+  hurries)
+    trap 'kill -TERM $app; sleep 1' TERM
+    "$@" &
+    app=$!
+    wait $app
+    ;;
   dies)
     "$@"
     echo stopped

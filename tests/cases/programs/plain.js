@@ -51,6 +51,16 @@ choose({
     onTerm(() => void stop());
     onTerm(() => void stop());
   },
+  'shared-promise'() {
+    const server = serve();
+    let stopping;
+    const stop = () => (stopping ??= closed(server));
+    onTerm(async () => {
+      await stop();
+      process.exit(0);
+    });
+    onTerm(async () => console.log('stopped', await stop()));
+  },
   watchdog() {
     const server = serve();
     onTerm(() => setTimeout(() => process.exit(1), 20_000));
@@ -132,6 +142,15 @@ choose({
       await sleep(20_000);
     });
   },
+  'exit-cuts-callback'() {
+    const server = serve();
+    onTerm(() => server.close(() => setTimeout(() => console.log('flushed'), 4000)));
+    onTerm(() => setTimeout(() => process.exit(0), 500));
+  },
+  'blocking-callback'() {
+    const server = serve();
+    onTerm(() => server.close(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)));
+  },
   'forgotten-interval'() {
     const server = serve();
     setInterval(() => {}, 1234);
@@ -157,7 +176,7 @@ choose({
     const server = serve();
     onTerm(() => {
       server.close();
-      setTimeout(() => process.exit(1), 2500).unref();
+      setTimeout(() => process.exit(Number(process.env.STATUS ?? 1)), 2500).unref();
     });
   },
   crash() {

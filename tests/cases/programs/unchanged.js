@@ -1,6 +1,7 @@
 // Programs whose status and output must be the same with the probe and without it. Each signals itself.
 const { spawnSync, spawn, fork } = require('node:child_process');
 const { Worker } = require('node:worker_threads');
+const fs = require('node:fs');
 const http = require('node:http');
 const { choose } = require('./routes');
 
@@ -83,6 +84,25 @@ choose({
     terminate(() => {
       throw new Error('fatal');
     });
+  },
+  'stack-trace-accessor'() {
+    let format;
+    const get = () => format && ((...args) => `wrapped ${format(...args)}`);
+    Object.defineProperty(Error, 'prepareStackTrace', { get, set: (value) => (format = value), configurable: true });
+    Error.prepareStackTrace = () => 'formatted';
+    terminate(() => log(new Error().stack));
+  },
+  'stack-trace-frozen'() {
+    Object.defineProperty(Error, 'prepareStackTrace', { value: undefined, writable: false, configurable: false });
+    terminate(() => log(Error.stackTraceLimit));
+  },
+  'reused-descriptor'() {
+    const numbers = fs.readdirSync('/proc/self/fd').map(Number);
+    const isJournal = (fd) => fs.existsSync(`/proc/self/fd/${fd}`) && fs.fstatSync(fd).isFile() && fd > 2;
+    numbers.filter(isJournal).forEach((fd) => fs.closeSync(fd));
+    const own = `${process.env.LASTGASP_JOURNAL}.own`;
+    for (let count = 0; count < 3; count += 1) fs.openSync(own, 'a');
+    terminate(() => log(fs.statSync(own).size));
   },
   'exit-code'() {
     process.on('exit', (code) => log('exit', code, (process.exitCode = 5)));

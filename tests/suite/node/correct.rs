@@ -18,7 +18,7 @@ fn closing_the_server_and_then_ending_in_any_way_is_clean() {
 
 #[test]
 fn several_listeners_with_one_driver_are_clean() {
-    for style in ["logging-listeners", "guarded-listeners", "watchdog", "two-servers"] {
+    for style in ["logging-listeners", "guarded-listeners", "shared-promise", "watchdog", "two-servers"] {
         drains(&format!("node plain.js {style}"));
     }
 }

@@ -39,6 +39,7 @@ fn two_listeners_that_close_one_server_are_two_owners() {
 #[test]
 fn a_listener_that_ends_the_process_under_another_is_a_second_owner() {
     plain("exit-cuts-flush").run().finds(&["multiple-owners"]);
+    plain("exit-cuts-callback").run().finds(&["multiple-owners"]).mentions(&["still cleaning up"]);
     plain("first-listener-exits").run().finds(&["multiple-owners", "graceful-path-skipped"]);
 }
 
@@ -130,4 +131,44 @@ fn the_cascade_s_hung_plugin_is_named_and_its_parents_are_not() {
     let verdict = Rehearsal::of("node examples/node/cascade.js").in_directory("").env("HANG", "search").hanging().run();
     assert_eq!(verdict.finds(&["dispose-timeout"]).report["findings"].as_array().unwrap().len(), 1);
     assert_eq!(verdict.report["findings"][0]["component"], "search");
+}
+
+#[test]
+fn a_worker_s_crash_is_seen_although_its_primary_exits_0() {
+    let verdict = Rehearsal::of("node cluster.js signal").env("CRASH", "1").run();
+    assert_eq!(verdict.finds(&["abnormal-exit"]).mentions(&["cannot flush"]).report["exit_code"], 0);
+}
+
+#[test]
+fn clean_up_that_blocks_the_loop_is_a_slow_handler() {
+    plain("blocking-callback")
+        .request(SLOW)
+        .flags(&["--deadline", "5s"])
+        .run()
+        .finds(&["dispose-timeout"])
+        .mentions(&["synchronous work"]);
+}
+
+#[test]
+fn a_stream_holds_the_drain_whatever_status_the_app_gives_up_with() {
+    let verdict = plain("own-timeout").env("STATUS", "2").request("GET /events").run();
+    verdict.finds(&["connection-holds-drain", "abnormal-exit"]);
+}
+
+#[test]
+fn a_launcher_is_known_by_what_it_does_whatever_its_name() {
+    for app in ["node plain.js close-then-exit", "python3 server.py drains"] {
+        Rehearsal::of(&format!("./entrypoint {app}")).hanging().run().finds(&["signal-not-forwarded"]);
+    }
+    Rehearsal::of("python3 launch.py node plain.js close-then-exit").hanging().run().finds(&["signal-not-forwarded"]);
+    let [_, _, node24] = nodes();
+    let verdict = Rehearsal::of(&format!("{node24} --run npm-shell-chain")).in_directory("tests/cases").run();
+    verdict.finds(&["signal-not-forwarded"]);
+}
+
+#[test]
+fn a_script_that_passes_the_signal_on_but_does_not_wait_is_blamed() {
+    let verdict =
+        Rehearsal::of("sh launch.sh hurries node plain.js close-then-exit").request("GET /slow?ms=20000").run();
+    verdict.finds(&["dispose-unfinished", "work-abandoned"]).mentions(&["parent exited", "`wait`"]);
 }

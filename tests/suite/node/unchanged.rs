@@ -95,7 +95,7 @@ fn a_rejection_is_unhandled_exactly_when_it_would_have_been() {
 #[test]
 fn the_exit_status_is_the_app_s_own() {
     is_unchanged("exit-code", 5, true);
-    is_unchanged("throwing-listener", 1, false);
+    is_unchanged("throwing-listener", 1, true);
 }
 
 #[test]
@@ -113,4 +113,17 @@ fn a_journal_that_is_missing_unwritable_or_full_is_not_the_app_s_problem() {
         let ended = Running::start(preload.command("node unchanged.js order").env("LASTGASP_JOURNAL", journal)).wait();
         assert_eq!((ended.status, &ended.stdout, ended.stderr.as_str()), (0, &expected, ""), "{journal}");
     }
+}
+
+#[test]
+fn the_app_s_own_stack_trace_settings_survive() {
+    is_unchanged("stack-trace-accessor", 0, true);
+    is_unchanged("stack-trace-frozen", 0, true);
+}
+
+#[test]
+fn nothing_is_written_to_a_file_that_took_the_journal_s_descriptor() {
+    let preload = Preload::new();
+    let ended = Running::start(&mut preload.command("node unchanged.js reused-descriptor")).wait();
+    assert_eq!((ended.status, ended.stdout.as_str()), (0, "0\n"), "{ended:#?}");
 }
