@@ -75,10 +75,12 @@ SECTIONS { .text.run : { *crt*.o(.text) *(
 .text._RNvNtNtCs*_3std3sys2fs16symlink_metadata .text.unlikely._RNvNtNtCs*_3std3sys2fs16symlink_metadata
 .text._RNvNtNtCs*_3std3sys2fs8metadata .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata
 .text._RNvNtNtCs*_3std3sys2fs8read_dir .text.unlikely._RNvNtNtCs*_3std3sys2fs8read_dir
+.text._RNvNtNtCs*_3std3sys2fs9read_link .text.unlikely._RNvNtNtCs*_3std3sys2fs9read_link
 .text._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str .text.unlikely._RNvNtNtCs*_4core3num7flt2dec17digits_to_dec_str
 .text._RNvNtNtCs*_4core3str8converts9from_utf8 .text.unlikely._RNvNtNtCs*_4core3str8converts9from_utf8
 .text._RNvNtNtCs*_4core5slice6memchr7memrchr .text.unlikely._RNvNtNtCs*_4core5slice6memchr7memrchr
 .text._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize*
+.text._RNvNtNtNtCs*_3std3sys2fs4unix8readlink* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix8readlink*
 .text._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx* .text.unlikely._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
 .text._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys
 .text._RNvNtNtNtCs*_3std3sys6random5linux9getrandom* .text.unlikely._RNvNtNtNtCs*_3std3sys6random5linux9getrandom*
@@ -382,6 +384,7 @@ SECTIONS { .text.run : { *crt*.o(.text) *(
 .text._ZN8lastgasp8findings18dispose_unfinished5check17h* .text.unlikely._ZN8lastgasp8findings18dispose_unfinished5check17h*
 .text._ZN8lastgasp8findings19closed_while_in_use5check17h* .text.unlikely._ZN8lastgasp8findings19closed_while_in_use5check17h*
 .text._ZN8lastgasp8findings20budget_exceeds_grace5check17h* .text.unlikely._ZN8lastgasp8findings20budget_exceeds_grace5check17h*
+.text._ZN8lastgasp8findings20signal_not_forwarded11is_launcher17h* .text.unlikely._ZN8lastgasp8findings20signal_not_forwarded11is_launcher17h*
 .text._ZN8lastgasp8findings20signal_not_forwarded5check17h* .text.unlikely._ZN8lastgasp8findings20signal_not_forwarded5check17h*
 .text._ZN8lastgasp8findings21graceful_path_skipped5check17h* .text.unlikely._ZN8lastgasp8findings21graceful_path_skipped5check17h*
 .text._ZN8lastgasp8findings22connection_holds_drain5check17h* .text.unlikely._ZN8lastgasp8findings22connection_holds_drain5check17h*
