@@ -88,7 +88,7 @@ choose({
   'stack-trace-accessor'() {
     let format;
     const get = () => format && ((...args) => `wrapped ${format(...args)}`);
-    Object.defineProperty(Error, 'prepareStackTrace', { get, set: (value) => (format = value), configurable: true });
+    Object.defineProperty(Error, 'prepareStackTrace', { get, set: (value) => { format = value; }, configurable: true });
     Error.prepareStackTrace = () => 'formatted';
     terminate(() => log(new Error().stack));
   },
