@@ -57,6 +57,9 @@
 //! | `tls` | HTTPS to the hub |
 //! | `cli` (default) | both, and the `lastgasp` binary. A service wants `default-features = false` |
 
+// Elsewhere there is no `run` or `demo` to use some parts of the hub.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod check;
 #[cfg(feature = "cli")]

@@ -11,6 +11,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use http::{Reply, free_port, get, request};
+use nix::sys::signal::{SigHandler, Signal, signal};
 pub use process::{Ended, Running};
 pub use prometheus::{Alerting, Prometheus};
 pub use sample::{Sample, file_of};
@@ -26,6 +27,11 @@ pub fn repo(path: &str) -> PathBuf {
 
 /// A command for `program`, without the settings of whoever runs the tests.
 pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    // A script's background job starts with these ignored, and every child would inherit that.
+    for inherited in [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGHUP] {
+        // SAFETY: the default action runs no code of ours.
+        unsafe { signal(inherited, SigHandler::SigDfl) }.unwrap();
+    }
     let mut command = Command::new(program);
     for (name, _) in std::env::vars() {
         if ["LASTGASP_", "OTEL_", "NODE_"].iter().any(|prefix| name.starts_with(prefix)) {
