@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hyper::body::Incoming;
@@ -39,7 +40,7 @@ impl<A: App> Connection<A> {
     pub async fn serve(self, stream: TcpStream, peer: SocketAddr) {
         let _ = stream.set_nodelay(true);
         let (activity, draining) = (Arc::new(Activity::new(self.presence.clone())), self.draining.clone());
-        let socket = TokioIo::new(Socket { stream, activity: activity.clone() });
+        let socket = TokioIo::new(Socket { stream, activity: activity.clone(), draining: draining.clone() });
         let service = hyper::service::service_fn({
             let activity = activity.clone();
             move |request| self.answer(request, peer, activity.clone())
@@ -80,6 +81,7 @@ impl<A: App> Connection<A> {
     ) -> impl Future<Output = Result<Response<Watched<A::Body>>, BoxError>> + Send + use<A> {
         let (mut app, draining) = (self.app.clone(), self.draining.clone());
         let (method, version) = (request.method().clone(), request.version());
+        activity.is_http2.store(version == Version::HTTP_2, Relaxed);
         let mut in_flight = activity.request(self.roster.list(format!("{method} {}", request.uri().path())));
         request.extensions_mut().insert(draining.clone());
         request.extensions_mut().insert(peer);

@@ -5,13 +5,14 @@ use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::Draining;
 use crate::runner::roster::Listed;
 
 /// The drain waits until this is dropped.
@@ -19,6 +20,8 @@ pub struct Activity {
     requests: Mutex<Requests>,
     /// The client has yet to take what was last written.
     backed_up: AtomicBool,
+    /// A request has come over HTTP/2.
+    pub is_http2: AtomicBool,
     _presence: Arc<oneshot::Sender<()>>,
 }
 
@@ -40,7 +43,7 @@ pub struct OpenRequest {
 impl Activity {
     pub fn new(presence: Arc<oneshot::Sender<()>>) -> Self {
         let requests = Requests { in_flight: 0, last_change: Instant::now(), upgrade: None, has_tunnels: false };
-        Self { requests: Mutex::new(requests), backed_up: AtomicBool::new(false), _presence: presence }
+        Self { requests: Mutex::new(requests), backed_up: false.into(), is_http2: false.into(), _presence: presence }
     }
 
     pub fn request(self: Arc<Self>, name: Listed) -> OpenRequest {
@@ -48,7 +51,7 @@ impl Activity {
         OpenRequest { name: Some(name), activity: self }
     }
 
-    /// When the connection was accepted, or last finished a response.
+    /// When the connection was accepted, or last finished a response, or was last heard from while closing.
     pub fn last(&self) -> Instant {
         self.lock().last_change
     }
@@ -83,6 +86,23 @@ impl Drop for OpenRequest {
 pub struct Socket {
     pub stream: TcpStream,
     pub activity: Arc<Activity>,
+    pub draining: Draining,
+}
+
+impl Socket {
+    /// An HTTP/2 client acknowledges a response as it reads. A closed socket would answer that with a reset, which
+    /// destroys what is still on its way, so this one stays open until the client closes or falls silent.
+    fn poll_client_gone(&mut self, context: &mut Context) -> Poll<()> {
+        let mut discarded = [0; 1024];
+        loop {
+            let mut buffer = ReadBuf::new(&mut discarded);
+            if ready!(Pin::new(&mut self.stream).poll_read(context, &mut buffer)).is_err() || buffer.filled().is_empty()
+            {
+                return Poll::Ready(());
+            }
+            self.activity.lock().last_change = Instant::now();
+        }
+    }
 }
 
 impl AsyncRead for Socket {
@@ -115,6 +135,11 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
+        ready!(Pin::new(&mut self.stream).poll_shutdown(context))?;
+        // Only the drain bounds this wait.
+        if self.activity.is_http2.load(Relaxed) && self.draining.has_begun() {
+            ready!(self.poll_client_gone(context));
+        }
+        Poll::Ready(Ok(()))
     }
 }

@@ -102,6 +102,41 @@ async fn a_client_that_pauses_in_a_large_response_still_gets_all_of_it() {
 }
 
 #[tokio::test]
+async fn an_http2_client_that_is_still_acknowledging_at_the_close_is_not_reset() {
+    const HEADERS: u8 = 1;
+    const PING: u8 = 6;
+    const WINDOW_UPDATE: u8 = 8;
+    let frame = |kind: u8, flags: u8, stream: u8, payload: &[u8]| {
+        [&[0, 0, payload.len() as u8, kind, flags, 0, 0, 0, stream], payload].concat()
+    };
+    let (runner, address) = serve(embedded(), Router::new()).await;
+    let mut client = send(address, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await;
+    // GET, http and / from the static table, with END_STREAM and END_HEADERS.
+    client.write_all(&frame(HEADERS, 5, 1, &[0x82, 0x86, 0x84])).await.unwrap();
+
+    let stopped = tokio::spawn({
+        let runner = runner.clone();
+        async move { runner.wait().await }
+    });
+    let mut head = [0; 9];
+    while client.read_exact(&mut head).await.is_ok() {
+        let mut payload = vec![0; usize::from(u16::from_be_bytes([head[1], head[2]]))];
+        client.read_exact(&mut payload).await.unwrap();
+        match head[3] {
+            HEADERS => runner.trigger(),
+            PING => client.write_all(&frame(PING, 1, 0, &payload)).await.unwrap(),
+            _ => {}
+        }
+    }
+    // A reset that answers the first would fail the second.
+    for _ in 0..2 {
+        client.write_all(&frame(WINDOW_UPDATE, 0, 0, &[0, 0, 0, 1])).await.unwrap();
+    }
+    drop(client);
+    assert!(stopped.await.unwrap().is_clean());
+}
+
+#[tokio::test]
 async fn idle_and_silent_connections_do_not_hold_the_drain() {
     let (runner, address) = serve(embedded(), Router::new()).await;
     let mut idle = ask(address, "GET /health").await;
