@@ -6,6 +6,7 @@ mod hub;
 mod layers;
 mod node;
 mod page;
+mod reports;
 mod runner;
 mod support;
 mod wrapper;
