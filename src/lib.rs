@@ -60,33 +60,25 @@
 // Elsewhere there is no `run` or `demo` to use some parts of the hub.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-#[cfg(all(feature = "cli", target_os = "linux"))]
-mod check;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
+mod commands;
 #[cfg(feature = "cli")]
 mod console;
-#[cfg(all(feature = "cli", target_os = "linux"))]
-mod demo;
+pub mod delivery;
 pub mod export;
 pub mod findings;
 #[cfg(feature = "cli")]
 mod hub;
 pub mod journal;
-#[cfg(feature = "cli")]
-pub mod probe;
-#[cfg(all(feature = "cli", target_os = "linux"))]
-mod run;
 mod runner;
-#[cfg(feature = "cli")]
-mod serve;
-pub mod ship;
-mod standalone;
+pub mod runtimes;
 #[cfg(all(feature = "cli", target_os = "linux"))]
-mod supervise;
+mod supervisor;
 pub mod timeline;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use commands::main as command_line;
 pub use runner::{
     App, BoxError, Builder, Component, Disposal, Dispose, DisposeResult, Disposed, Draining, Error, InFlight, Outcome,
     Phase, Readiness, Runner, Scope, Step, Summary, Tracker,

@@ -1,5 +1,5 @@
 //! The `lastgasp` command.
 
 fn main() -> std::process::ExitCode {
-    lastgasp::cli::main()
+    lastgasp::command_line()
 }

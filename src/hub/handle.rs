@@ -9,8 +9,8 @@ use tokio::sync::{Notify, oneshot};
 use super::keeper::{Job, Keeper, Part};
 use super::store::{Rejection, Store};
 use super::{Health, StateDirectory};
+use crate::delivery::{SendError, Sink};
 use crate::journal::now;
-use crate::ship::{SendError, Sink};
 
 /// A handle on a running store.
 #[derive(Clone, Debug)]

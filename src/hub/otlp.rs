@@ -10,7 +10,7 @@ use opentelemetry_otlp::{Protocol, RetryPolicy, SpanExporter, WithExportConfig, 
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::ship::{Connector, parse_url, root_cause, tls_connector};
+use crate::delivery::{Connector, parse_url, root_cause, tls_connector};
 
 /// The standard's default.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -15,6 +15,7 @@ mod roster;
 mod scope;
 mod serve;
 mod spans;
+mod standalone;
 mod step;
 mod summary;
 mod tracker;

@@ -9,7 +9,7 @@ use hyper::{HeaderMap, Method, Request, StatusCode};
 use subtle::ConstantTimeEq;
 
 use super::reply::{self, Reply};
-use crate::ship::Push;
+use crate::delivery::Push;
 
 pub(super) enum Access {
     Token(String),

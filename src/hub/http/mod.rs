@@ -21,7 +21,7 @@ use reply::Reply;
 use tokio::sync::{Semaphore, watch};
 
 use super::{Health, Hub};
-use crate::ship::{Connector, connector, readiness};
+use crate::delivery::{Connector, connector, readiness};
 
 /// The most that request bodies may hold in memory together. Pages have as much again, so that no reader starves a sender.
 const BODY_BUDGET_BYTES: usize = 64 << 20;

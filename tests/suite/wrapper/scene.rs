@@ -147,7 +147,7 @@ pub fn status_of(url: &str) -> u16 {
 }
 
 pub fn journals_in(directory: &Path) -> usize {
-    lastgasp::ship::journals_in(directory).unwrap().len()
+    lastgasp::delivery::journals_in(directory).unwrap().len()
 }
 
 pub fn children_of(parent: Pid) -> Vec<Stat> {

@@ -1,0 +1,61 @@
+//! What `--listen` serves.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use hyper::Uri;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::{DELIVERY_TIME, gauges};
+use crate::hub::{Health, Hub, Site};
+use crate::supervisor::Recording;
+
+/// A port that has been taken, and is not served yet.
+pub(super) struct Bound {
+    pub(super) listener: TcpListener,
+    pub(super) address: SocketAddr,
+    pub(super) ready: Option<Uri>,
+    pub(super) service: String,
+    pub(super) recording: Option<Arc<Recording>>,
+}
+
+pub(super) struct Server {
+    site: Arc<Site>,
+    stop: CancellationToken,
+    task: JoinHandle<std::io::Result<()>>,
+}
+
+impl Bound {
+    pub(super) fn serve(self, hub: Option<Hub>, health: Health, stopping: Arc<AtomicBool>) -> Server {
+        let Self { listener, address, ready, service, recording } = self;
+        let recording = recording.filter(|_| hub.is_none());
+        let mut site = Site::new(address, health);
+        site.live_metrics = Box::new(move || {
+            let owners = recording.iter().flat_map(|recording| gauges::signal_owners(&service, recording));
+            owners.chain(gauges::memory(&service)).collect()
+        });
+        (site.hub, site.stopping) = (hub, stopping);
+        ready.into_iter().for_each(|url| site.follow_readiness(url));
+        let (site, stop) = (Arc::new(site), CancellationToken::new());
+        Server { task: tokio::spawn(Arc::clone(&site).serve(listener, stop.clone())), site, stop }
+    }
+}
+
+impl Server {
+    /// Ends once a scrape that starts from now on has been answered.
+    pub(super) fn next_scrape(&self) -> JoinHandle<()> {
+        let site = Arc::clone(&self.site);
+        tokio::spawn(async move { site.next_scrape().await })
+    }
+
+    /// Serves until `scrape`, for at most `limit`, and then finishes the answers in flight.
+    pub(super) async fn linger(self, scrape: JoinHandle<()>, limit: Duration) {
+        let _ = timeout(limit, scrape).await;
+        self.stop.cancel();
+        let _ = timeout(DELIVERY_TIME, self.task).await;
+    }
+}

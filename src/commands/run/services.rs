@@ -1,0 +1,116 @@
+//! What `run` does beside supervising. With none of it asked for, there is no thread and no runtime.
+
+use std::time::Duration;
+
+use futures_util::future::OptionFuture;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::background::{Background, Link};
+use super::delivery::{Delivery, fate};
+use super::server::{Bound, Server};
+use super::status_line::StatusLine;
+use super::{DELIVERY_TIME, Options, backlog};
+use crate::console::say;
+use crate::delivery::{Hurry, Push, Sink, parse_url};
+use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind, export_traces};
+use crate::supervisor::Prepared;
+
+/// What was asked for and could be set up.
+pub(super) struct Services {
+    status: StatusLine,
+    problems: Vec<String>,
+    port: Option<Bound>,
+    /// None with no journal.
+    delivery: Option<Delivery>,
+    state: Option<StateDirectory>,
+    push: Option<Result<Push, String>>,
+    otlp: Option<Otlp>,
+}
+
+impl Services {
+    pub(super) fn new(options: &Options, state: Option<StateDirectory>, prepared: &Prepared) -> Self {
+        let mut problems: Vec<_> = prepared.warnings.iter().cloned().chain(options.idle_flags()).collect();
+        let recording = prepared.recording.clone().ok();
+        let ready = options.ready.as_deref().map(parse_url).transpose();
+        let ready = ready.map_err(|error| problems.push(format!("--ready: {error}"))).unwrap_or_default();
+        let port = options.listen.as_deref().map(bind).transpose().map_err(|error| problems.push(error));
+        let port = port.unwrap_or_default().map(|(listener, address)| {
+            let (service, recording) = (prepared.service().to_owned(), recording.clone());
+            Bound { listener, address, ready, service, recording }
+        });
+        // With a hub, that exports the trace.
+        let otlp = if options.push.is_some() { Ok(None) } else { Otlp::from_environment() };
+        let otlp = otlp.map_err(|error| problems.push(format!("traces are not exported: {error}"))).unwrap_or_default();
+        let status = StatusLine::new(prepared, port.as_ref().map(|port| port.address));
+        let (delivery, push) = (recording.map(Delivery::of), options.push.as_deref().map(Push::new));
+        Self { status, problems, port, delivery, state, push, otlp }
+    }
+
+    pub(super) fn start(mut self) -> Option<Background> {
+        self.problems.iter().for_each(say);
+        match &self.push {
+            None => self.status.say("no hub"),
+            Some(Err(error)) => self.status.say(format_args!("hub failed ({error})")),
+            Some(Ok(_)) if self.delivery.is_none() => self.status.say("nothing to send to the hub"),
+            Some(Ok(_)) => {}
+        }
+        let has_work =
+            matches!(self.push, Some(Ok(_))) || self.port.is_some() || self.state.is_some() || self.otlp.is_some();
+        has_work.then(|| Background::start(|link| self.work(link)))?
+    }
+
+    async fn work(self, link: Link) {
+        let Self { mut status, port, delivery, state, push, otlp, .. } = self;
+        let (health, hurry, state) = (Health::new(Role::Run), &link.hurry, state.as_ref());
+        // The supervisor ends this journal itself, and closes those of earlier starts, so silence closes none.
+        let open = || Hub::open(state, Duration::MAX, otlp.is_some(), health.clone()).map_err(say).ok();
+        let store = push.is_none().then(open).flatten();
+        let server = port.map(|port| port.serve(store.clone(), health.clone(), link.stopping));
+        let Some(delivery) = delivery else { return hurry.finished().await };
+        state.inspect(|state| backlog::prune(&state.journals(), delivery.recording().path()));
+
+        let mut final_scrape = None;
+        if let Some(Ok(push)) = &push {
+            let announced = delivery.announce(push.url(), &mut status);
+            let delivered = within_delivery_time(hurry, deliver(&delivery, state, push, hurry, &health));
+            tokio::join!(announced, delivered);
+            delivery.say_if_missing("the hub");
+        } else if let Some(store) = &store {
+            let last_trace = CancellationToken::new();
+            let traces = otlp.map(|otlp| tokio::spawn(export_traces(store.clone(), otlp, last_trace.clone())));
+            within_delivery_time(hurry, async {
+                deliver(&delivery, state, store, hurry, &health).await;
+                final_scrape = server.as_ref().map(Server::next_scrape);
+                last_trace.cancel();
+                OptionFuture::from(traces).await;
+            })
+            .await;
+            delivery.say_if_missing("the store");
+            if health.has_pending_traces() {
+                say(format_args!("the trace backend did not take the trace, and it {}", fate(state.is_some())));
+            }
+        }
+        hurry.finished().await;
+        let _ = link.delivered.send(delivery.has_arrived());
+
+        if let (Ok(limit), Some(server), Some(scrape)) = (link.linger.await, server, final_scrape) {
+            server.linger(scrape, limit).await;
+        }
+    }
+}
+
+/// Delivers this start's journal, and beside it those of earlier starts.
+async fn deliver(own: &Delivery, state: Option<&StateDirectory>, sink: &impl Sink, hurry: &Hurry, health: &Health) {
+    let journals = state.map(StateDirectory::journals);
+    let earlier = journals.as_deref().map(|journals| backlog::deliver(journals, own.recording().path(), sink));
+    tokio::join!(own.follow(sink, hurry, health), OptionFuture::from(earlier));
+}
+
+/// Runs `work` until it is done, or until the app has been gone for too long.
+async fn within_delivery_time(hurry: &Hurry, work: impl Future<Output = ()>) {
+    tokio::select! {
+        () = work => {}
+        () = async { hurry.finished().await; sleep(DELIVERY_TIME).await } => {}
+    }
+}
