@@ -13,6 +13,10 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: lastgasp
+      annotations:
+        # Reports come from outside the mesh, and a proxy that demands mutual TLS would refuse them.
+        traffic.sidecar.istio.io/excludeInboundPorts: "9477"
+        config.linkerd.io/skip-inbound-ports: "9477"
     spec:
       automountServiceAccountToken: false
       securityContext:

@@ -12,6 +12,10 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: billing
+      annotations:
+        # A mesh's proxy can stop before the app does, so reports to the hub go around it.
+        traffic.sidecar.istio.io/excludeOutboundPorts: "9477"
+        config.linkerd.io/skip-outbound-ports: "9477"
     spec:
       # Shared by the app and the sidecar: keep the app's own deadline under 25 s.
       terminationGracePeriodSeconds: 30

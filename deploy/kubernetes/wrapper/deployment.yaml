@@ -12,6 +12,10 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: orders
+      annotations:
+        # A mesh's proxy can stop before the app does, so reports to the hub go around it.
+        traffic.sidecar.istio.io/excludeOutboundPorts: "9477"
+        config.linkerd.io/skip-outbound-ports: "9477"
     spec:
       # Holds the drain delay, the deadline and 1.5 s to report. LASTGASP_GRACE repeats it.
       terminationGracePeriodSeconds: 30

@@ -112,3 +112,20 @@ fn the_monitor_reaches_the_hubs_port_as_job_lastgasp() {
     let opened = each(&hub["ports"]).find(|opened| opened["name"] == port["targetPort"]).unwrap();
     assert!(each(&hub["args"]).any(|argument| *argument == format!("0.0.0.0:{}", opened["containerPort"])));
 }
+
+#[test]
+fn reports_go_around_a_mesh_at_both_ends() {
+    let port = manifest("hub/service.yaml")["spec"]["ports"][0]["port"].to_string();
+    let outbound = ["traffic.sidecar.istio.io/excludeOutboundPorts", "config.linkerd.io/skip-outbound-ports"];
+    let inbound = ["traffic.sidecar.istio.io/excludeInboundPorts", "config.linkerd.io/skip-inbound-ports"];
+    for (workload, annotations) in [
+        ("wrapper/deployment.yaml", outbound),
+        ("sidecar/deployment.yaml", outbound),
+        ("hub/statefulset.yaml", inbound),
+    ] {
+        let pod = &manifest(workload)["spec"]["template"];
+        for annotation in annotations {
+            assert_eq!(pod["metadata"]["annotations"][annotation], port, "{annotation} in {workload}");
+        }
+    }
+}
