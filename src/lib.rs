@@ -57,28 +57,33 @@
 //! | `tls` | HTTPS to the hub |
 //! | `cli` (default) | both, and the `lastgasp` binary. A service wants `default-features = false` |
 
-// Elsewhere there is no `run` or `demo` to use some parts of the hub.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+// The commands use more of the shared modules than the library does, and some of them need Linux.
+#![cfg_attr(not(all(feature = "cli", target_os = "linux")), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 mod commands;
 #[cfg(feature = "cli")]
 mod console;
-pub mod delivery;
-pub mod export;
-pub mod findings;
+mod delivery;
+mod export;
+mod findings;
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 #[cfg(feature = "cli")]
 mod hub;
-pub mod journal;
+mod journal;
 mod runner;
-pub mod runtimes;
+mod runtimes;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod supervisor;
-pub mod timeline;
+mod timeline;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use commands::main as command_line;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use fuzzing::fuzz;
 pub use runner::{
     App, BoxError, Builder, Component, Disposal, Dispose, DisposeResult, Disposed, Draining, Error, InFlight, Outcome,
     Phase, Readiness, Runner, Scope, Step, Summary, Tracker,

@@ -31,7 +31,7 @@ pub fn post(path: &str, kind: &str, body: &str) -> String {
 
 /// A pod's id is random, which is the hard case for an index.
 pub fn post_journal(number: usize, offset: usize, body: &str) -> String {
-    let id = lastgasp::journal::derived_id(&number.to_le_bytes());
+    let id = format!("{:032x}", fastrand::Rng::with_seed(number as u64).u128(..));
     post(&format!("/v1/journals/{id}?offset={offset}"), "application/x-ndjson", body)
 }
 

@@ -5,7 +5,7 @@ use crate::table::{bounded_row, row};
 
 pub fn costs() {
     let probe = tempfile::Builder::new().suffix(".cjs").tempfile().unwrap();
-    std::fs::write(&probe, lastgasp::runtimes::node::source()).unwrap();
+    std::fs::write(&probe, crate::support::lastgasp(&["probe"]).output().unwrap().stdout).unwrap();
     let output = command("node").arg(repo("benches/peers/probe.js")).arg(probe.path()).output().unwrap();
     let [(start, bare_start), (rate, bare_rate)]: [(f64, f64); 2] = serde_json::from_slice(&output.stdout).unwrap();
     let added = start - bare_start;

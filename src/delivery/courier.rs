@@ -7,8 +7,8 @@ use bytes::Bytes;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{SendError, Sink};
-use crate::journal::{Feed, Stage};
+use super::{Part, SendError, Sink};
+use crate::journal::{RedactingReader, Stage};
 
 /// How often the file is looked at during a shutdown: what is written later than this before a SIGKILL is lost.
 const POLL_STOPPING: Duration = Duration::from_millis(20);
@@ -30,9 +30,9 @@ const MAX_PART_BYTES: usize = 512 << 10;
 
 /// Wakes a [`Courier`], and tells it when nothing more will be written.
 #[derive(Clone, Debug, Default)]
-pub struct Hurry(watch::Sender<bool>);
+pub struct FlushSignal(watch::Sender<bool>);
 
-impl Hurry {
+impl FlushSignal {
     /// Has the courier look at the file now.
     pub fn nudge(&self) {
         self.0.send_modify(|_| {});
@@ -43,23 +43,25 @@ impl Hurry {
         self.0.send_replace(true);
     }
 
-    /// Waits for [`Hurry::finish`].
+    /// Waits for [`FlushSignal::finish`].
     pub async fn finished(&self) {
         let _ = self.0.subscribe().wait_for(|&finished| finished).await;
     }
 }
 
-/// Carries one [`Feed`].
+/// Carries one [`RedactingReader`].
 #[derive(Debug)]
 pub struct Courier {
-    pub(super) feed: Feed,
+    pub(super) reader: RedactingReader,
     last_sent: Instant,
+    /// The next part replaces what the sink has.
+    replaces: bool,
 }
 
 impl Courier {
     /// A courier that has sent nothing yet.
-    pub fn new(feed: Feed) -> Self {
-        Self { feed, last_sent: Instant::now() }
+    pub fn new(reader: RedactingReader) -> Self {
+        Self { reader, last_sent: Instant::now(), replaces: false }
     }
 
     /// Sends what is new. With nothing new and the writer `alive`, sends a heartbeat if one is due.
@@ -69,33 +71,41 @@ impl Courier {
     /// # Errors
     /// When the file cannot be read or the sink does not store the bytes.
     pub async fn send(&mut self, sink: &impl Sink, alive: bool) -> Result<(), SendError> {
-        match self.send_once(sink, alive).await {
-            Err(SendError::Gap) => {
-                self.feed = self.feed.rewound();
-                self.send_once(sink, alive).await
-            }
-            other => other,
+        let mut result = self.send_once(sink, alive).await;
+        if result == Err(SendError::Gap) {
+            self.reader = self.reader.rewound();
+            result = self.send_once(sink, alive).await;
         }
+        // Another release of ours may have sent the start of this life, masked in another way.
+        if result == Err(SendError::Differs) {
+            self.reader = self.reader.rewound();
+            self.replaces = true;
+            result = self.send_once(sink, alive).await;
+        }
+        result.map_err(|error| if error == SendError::Differs { SendError::Refused(error.to_string()) } else { error })
     }
 
     async fn send_once(&mut self, sink: &impl Sink, alive: bool) -> Result<(), SendError> {
-        self.feed.fill().map_err(|error| SendError::Failed(format!("cannot read the journal: {error}")))?;
-        let heartbeat = if self.feed.stage() == Stage::Stopping { HEARTBEAT_STOPPING } else { HEARTBEAT_RUNNING };
-        let (offset, bytes) = self.feed.pending();
-        let Some(id) = self.feed.id().filter(|_| !bytes.is_empty() || alive && self.last_sent.elapsed() >= heartbeat)
+        self.reader.fill().map_err(|error| SendError::Failed(format!("cannot read the journal: {error}")))?;
+        let heartbeat =
+            if self.reader.progress().stage == Stage::Stopping { HEARTBEAT_STOPPING } else { HEARTBEAT_RUNNING };
+        let (offset, bytes) = self.reader.pending();
+        let Some(id) = self.reader.id().filter(|_| !bytes.is_empty() || alive && self.last_sent.elapsed() >= heartbeat)
         else {
             return Ok(());
         };
         for start in (0..bytes.len().max(1)).step_by(MAX_PART_BYTES) {
             let part = &bytes[start..bytes.len().min(start + MAX_PART_BYTES)];
-            sink.send(id, offset + start, Bytes::copy_from_slice(part)).await?;
+            let replace = self.replaces && start == 0;
+            sink.send(Part { id, offset: offset + start, bytes: Bytes::copy_from_slice(part), replace }).await?;
         }
-        self.feed.take();
+        self.reader.take();
+        self.replaces = false;
         self.last_sent = Instant::now();
         Ok(())
     }
 
-    /// Sends the journal as it grows, until `hurry` says that it is whole and all of it has arrived.
+    /// Sends the journal as it grows, until `flush` says that it is whole and all of it has arrived.
     ///
     /// `tell` hears the result of each attempt. The caller bounds the time.
     ///
@@ -104,20 +114,20 @@ impl Courier {
     pub async fn follow(
         mut self,
         sink: &impl Sink,
-        hurry: &Hurry,
+        flush: &FlushSignal,
         mut tell: impl FnMut(&Result<(), SendError>),
     ) -> Result<(), SendError> {
         let retries = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).without_max_times();
         let retries = retries.with_max_delay(Duration::from_secs(5)).with_jitter();
-        let (mut delays, mut changes) = (retries.build(), hurry.0.subscribe());
+        let (mut delays, mut changes) = (retries.build(), flush.0.subscribe());
         loop {
             let whole = *changes.borrow_and_update();
             let result = tokio::select! {
                 result = self.send(sink, true) => result,
-                () = async { hurry.finished().await; sleep(PATIENCE_AT_THE_END).await }, if !whole => continue,
+                () = async { flush.finished().await; sleep(PATIENCE_AT_THE_END).await }, if !whole => continue,
             };
             tell(&result);
-            let urgent = whole || self.feed.stage() == Stage::Stopping;
+            let urgent = whole || self.reader.progress().stage == Stage::Stopping;
             let pause = match result {
                 Ok(()) if whole => return result,
                 Err(SendError::Refused(_)) => return result,

@@ -11,7 +11,7 @@ use hyper::{Request, StatusCode, Uri};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 
-use super::{Connector, SendError, Sink, connector, parse_url};
+use super::{Connector, Part, SendError, Sink, connector, parse_url};
 
 /// Holds the secret that a hub and its senders share.
 pub const TOKEN_VARIABLE: &str = "LASTGASP_TOKEN";
@@ -52,7 +52,7 @@ impl Push {
         Ok(Self { url, authorization, client: Arc::default() })
     }
 
-    /// The token in the environment, without the line feed that a secret's file often ends in.
+    /// The token in the environment, without the line reader that a secret's file often ends in.
     pub fn token() -> Option<String> {
         Some(std::env::var_os(TOKEN_VARIABLE)?.to_string_lossy().trim().to_owned()).filter(|token| !token.is_empty())
     }
@@ -64,11 +64,10 @@ impl Push {
 
     async fn post(
         &self,
-        id: &str,
-        offset: usize,
-        bytes: Bytes,
+        Part { id, offset, bytes, replace }: Part<'_>,
     ) -> Result<(StatusCode, Bytes), Box<dyn Error + Send + Sync>> {
-        let mut request = Request::post(format!("{}/v1/journals/{id}?offset={offset}", self.url()))
+        let replace = if replace { "&replace=true" } else { "" };
+        let mut request = Request::post(format!("{}/v1/journals/{id}?offset={offset}{replace}", self.url()))
             .header(CONTENT_TYPE, "application/x-ndjson")
             .body(Full::new(bytes))?;
         request.headers_mut().extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
@@ -81,8 +80,9 @@ impl Push {
 }
 
 impl Sink for Push {
-    async fn send(&self, id: &str, offset: usize, bytes: Bytes) -> Result<(), SendError> {
-        let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.post(id, offset, bytes)).await;
+    async fn send(&self, part: Part<'_>) -> Result<(), SendError> {
+        let offset = part.offset;
+        let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.post(part)).await;
         let answer = answer.map_err(|_| SendError::Failed("no answer".to_owned()))?;
         let (status, body) = answer.map_err(|error| SendError::Failed(root_cause(&*error)))?;
         if status.is_success() {
@@ -94,9 +94,8 @@ impl Sink for Push {
             StatusCode::CONFLICT if body["length"].as_u64().is_some_and(|length| length < offset as u64) => {
                 SendError::Gap
             }
-            StatusCode::CONFLICT | StatusCode::PAYLOAD_TOO_LARGE | StatusCode::UNPROCESSABLE_ENTITY => {
-                SendError::Refused(reason)
-            }
+            StatusCode::CONFLICT => SendError::Differs,
+            StatusCode::PAYLOAD_TOO_LARGE | StatusCode::UNPROCESSABLE_ENTITY => SendError::Refused(reason),
             _ => SendError::Failed(reason),
         })
     }

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use super::{Courier, Hurry, Push, SendError};
-use crate::journal::Feed;
+use super::{Courier, FlushSignal, Push, SendError};
+use crate::journal::RedactingReader;
 
 /// Sends a journal to a hub as it grows. Dropping it leaves the thread running.
 #[derive(Debug)]
 pub struct Shipper {
-    hurry: Hurry,
+    flush: FlushSignal,
     done: Mutex<mpsc::Receiver<Result<(), SendError>>>,
 }
 
@@ -21,25 +21,25 @@ impl Shipper {
     /// # Errors
     /// When no thread or runtime can be made.
     pub fn start(path: &Path, start: u64, push: Push) -> io::Result<Self> {
-        let (hurry, (tell_done, done)) = (Hurry::default(), mpsc::channel());
-        let (feed, thread_hurry) = (Feed::new(path, start, ""), hurry.clone());
+        let (flush, (tell_done, done)) = (FlushSignal::default(), mpsc::channel());
+        let (reader, thread_flush) = (RedactingReader::new(path, start, ""), flush.clone());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::Builder::new().name("lastgasp-ship".to_owned()).spawn(move || {
             // The app's subscriber may be stuck on a lock, and the HTTP client logs.
             let _quiet = tracing::subscriber::set_default(tracing::subscriber::NoSubscriber::new());
-            let _ = tell_done.send(runtime.block_on(Courier::new(feed).follow(&push, &thread_hurry, |_| {})));
+            let _ = tell_done.send(runtime.block_on(Courier::new(reader).follow(&push, &thread_flush, |_| {})));
         })?;
-        Ok(Self { hurry, done: Mutex::new(done) })
+        Ok(Self { flush, done: Mutex::new(done) })
     }
 
     /// Has it look at the file now. Call this when the shutdown begins.
     pub fn nudge(&self) {
-        self.hurry.nudge();
+        self.flush.nudge();
     }
 
     /// Says that the journal is whole, and waits at most `timeout`. Returns whether the hub has all of it.
     pub fn finish(&self, timeout: Duration) -> bool {
-        self.hurry.finish();
+        self.flush.finish();
         self.done.try_lock().is_ok_and(|done| done.recv_timeout(timeout) == Ok(Ok(())))
     }
 }

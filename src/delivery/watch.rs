@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use futures_util::StreamExt;
 
 use super::{Courier, SendError, Sink};
-use crate::journal::{Feed, RETENTION, Stage};
+use crate::journal::{RETENTION, RedactingReader, Stage};
 
 /// Journals that are read and sent at one time. Each may hold 8 MiB.
 const AT_ONCE: usize = 4;
@@ -20,7 +20,7 @@ const FINGERPRINT_BYTES: u64 = 128;
 
 /// A `*.jsonl` file, as it was when the directory was read.
 #[derive(Clone, Debug)]
-pub struct JournalFile {
+pub struct FoundJournal {
     /// Where it is.
     pub path: PathBuf,
     /// Its size in bytes.
@@ -36,7 +36,7 @@ pub struct JournalFile {
 ///
 /// # Errors
 /// When the directory cannot be read.
-pub fn journals_in(directory: &Path) -> io::Result<Vec<JournalFile>> {
+pub fn journals_in(directory: &Path) -> io::Result<Vec<FoundJournal>> {
     let describe = |path: PathBuf| {
         // A link could lead to a file of ours, and a pipe would block.
         let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
@@ -44,7 +44,7 @@ pub fn journals_in(directory: &Path) -> io::Result<Vec<JournalFile>> {
         let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
         let identity = format!("{} {}", metadata.ino(), born.as_nanos());
         let age = modified.elapsed().unwrap_or_default();
-        Some(JournalFile { path, length: metadata.len(), age, modified, identity })
+        Some(FoundJournal { path, length: metadata.len(), age, modified, identity })
     };
     let paths = directory.read_dir()?.flatten().map(|entry| entry.path());
     let mut files: Vec<_> =
@@ -130,12 +130,12 @@ fn unreadable(error: &io::Error) -> SendError {
 }
 
 /// A file that is appended to for months holds lives whose ids a hub has forgotten.
-fn first_remembered_life(file: &JournalFile) -> io::Result<Feed> {
-    let first = Feed::new(&file.path, 0, &file.identity);
+fn first_remembered_life(file: &FoundJournal) -> io::Result<RedactingReader> {
+    let first = RedactingReader::new(&file.path, 0, &file.identity);
     let (mut lives, mut next) = (Vec::new(), Some(first.rewound()));
     while let Some(mut life) = next {
         life.fill()?;
-        lives.push((life.last_time(), life.rewound()));
+        lives.push((life.progress().last_time(), life.rewound()));
         next = life.next_life();
     }
     // Only differences are taken from the writer's clock.
@@ -145,13 +145,13 @@ fn first_remembered_life(file: &JournalFile) -> io::Result<Feed> {
 }
 
 impl Followed {
-    fn new(file: &JournalFile) -> Self {
-        let courier = Courier::new(Feed::new(&file.path, 0, &file.identity));
+    fn new(file: &FoundJournal) -> Self {
+        let courier = Courier::new(RedactingReader::new(&file.path, 0, &file.identity));
         Self { courier, fingerprint: Vec::new(), sent: None, refused: false }
     }
 
     /// Returns whether a shutdown is open and its writer may be alive.
-    async fn visit(&mut self, file: &JournalFile, silence: Silence, sink: &impl Sink) -> Result<bool, SendError> {
+    async fn visit(&mut self, file: &FoundJournal, silence: Silence, sink: &impl Sink) -> Result<bool, SendError> {
         let state = Some((file.length, file.modified));
         if self.sent != state || self.is_stopping(file, silence.vouched_for) {
             self.notice_replacement(file).map_err(|error| unreadable(&error))?;
@@ -161,7 +161,7 @@ impl Followed {
         Ok(self.is_stopping(file, silence.lost_after))
     }
 
-    fn notice_replacement(&mut self, file: &JournalFile) -> io::Result<()> {
+    fn notice_replacement(&mut self, file: &FoundJournal) -> io::Result<()> {
         let mut fingerprint = Vec::new();
         File::open(&file.path)?.take(FINGERPRINT_BYTES).read_to_end(&mut fingerprint)?;
         if self.fingerprint.is_empty() || !fingerprint.starts_with(&self.fingerprint) {
@@ -173,27 +173,28 @@ impl Followed {
 
     async fn send_every_life(
         &mut self,
-        file: &JournalFile,
+        file: &FoundJournal,
         silence: Silence,
         sink: &impl Sink,
     ) -> Result<(), SendError> {
         loop {
             if self.refused {
-                let _ = self.courier.feed.fill();
-                self.courier.feed.take();
+                let _ = self.courier.reader.fill();
+                self.courier.reader.take();
             } else if let Err(error) = self.courier.send(sink, self.is_stopping(file, silence.vouched_for)).await {
                 self.refused = matches!(error, SendError::Refused(_));
                 // Holding the bytes of every file while the sink is down would take memory without bound.
-                (self.courier.feed, self.sent) = (self.courier.feed.rewound(), None);
+                (self.courier.reader, self.sent) = (self.courier.reader.rewound(), None);
                 return Err(error);
             }
-            let Some(next) = self.courier.feed.next_life() else { return Ok(()) };
+            let Some(next) = self.courier.reader.next_life() else { return Ok(()) };
             (self.courier, self.refused) = (Courier::new(next), false);
         }
     }
 
-    fn is_stopping(&self, file: &JournalFile, patience: Duration) -> bool {
-        let feed = &self.courier.feed;
-        feed.stage() == Stage::Stopping && file.age.as_secs_f64() < patience.as_secs_f64() + feed.longest_open_timeout()
+    fn is_stopping(&self, file: &FoundJournal, patience: Duration) -> bool {
+        let reader = &self.courier.reader;
+        reader.progress().stage == Stage::Stopping
+            && file.age.as_secs_f64() < patience.as_secs_f64() + reader.longest_open_timeout()
     }
 }

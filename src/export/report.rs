@@ -61,13 +61,16 @@ pub enum Outcome {
     Lost,
     /// It has an error finding.
     Faulty,
+    /// No error was found, but one could be hidden.
+    Unverified,
     /// None of those.
     Clean,
 }
 
 impl Outcome {
     /// The outcomes of a shutdown that has ended.
-    pub const CLOSED: [Self; 5] = [Self::Clean, Self::Faulty, Self::Deadline, Self::Killed, Self::Lost];
+    pub const CLOSED: [Self; 6] =
+        [Self::Clean, Self::Unverified, Self::Faulty, Self::Deadline, Self::Killed, Self::Lost];
 
     /// The outcome as reports and labels spell it.
     pub fn as_str(self) -> &'static str {
@@ -77,6 +80,7 @@ impl Outcome {
             Self::Killed => "killed",
             Self::Lost => "lost",
             Self::Faulty => "faulty",
+            Self::Unverified => "unverified",
             Self::Clean => "clean",
         }
     }
@@ -88,6 +92,7 @@ impl Outcome {
             _ if timeline.killed() => Self::Killed,
             End::Lost => Self::Lost,
             _ if findings.iter().any(|finding| finding.severity == Severity::Error) => Self::Faulty,
+            _ if timeline.dropped_events > 0 || timeline.end == End::Unheard => Self::Unverified,
             _ => Self::Clean,
         }
     }

@@ -34,7 +34,7 @@ impl Tone {
     pub fn of_shutdown(outcome: Outcome, findings: usize) -> Self {
         match outcome {
             Outcome::Clean if findings == 0 => Self::Good,
-            Outcome::Clean | Outcome::Running => Self::Risky,
+            Outcome::Clean | Outcome::Unverified | Outcome::Running => Self::Risky,
             Outcome::Faulty | Outcome::Deadline | Outcome::Killed | Outcome::Lost => Self::Bad,
         }
     }

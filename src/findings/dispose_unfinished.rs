@@ -20,7 +20,7 @@ const FIX_KILLED: &str = "Give this step a timeout that fits inside the platform
 fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
     let (what, fix) = match timeline.end {
         _ if timeline.incomplete => return Vec::new(),
-        End::Open => return Vec::new(),
+        End::Open | End::Unheard => return Vec::new(),
         End::Lost => ("Reports stopped", FIX_KILLED),
         End::Exited(_) if timeline.killed() => ("The process was killed", FIX_KILLED),
         End::Exited(_) => ("The process exited", FIX_EXITED),

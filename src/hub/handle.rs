@@ -67,9 +67,13 @@ impl Hub {
 }
 
 impl Sink for Hub {
-    async fn send(&self, id: &str, offset: usize, bytes: Bytes) -> Result<(), SendError> {
+    async fn send(
+        &self,
+        crate::delivery::Part { id, offset, bytes, .. }: crate::delivery::Part<'_>,
+    ) -> Result<(), SendError> {
         self.append(id, offset, bytes).await.map(drop).map_err(|rejection| match rejection {
             Rejection::Gap { .. } => SendError::Gap,
+            Rejection::Differs { .. } => SendError::Differs,
             Rejection::Failed(_) => SendError::Failed(rejection.to_string()),
             _ => SendError::Refused(rejection.to_string()),
         })

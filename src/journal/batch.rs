@@ -127,7 +127,7 @@ mod tests {
             };
             let end = End { component, instance, duration: Some(seconds(duration)), ..End::default() };
             for event in [Event::Start(start), Event::End(end)] {
-                slow.entry(&Entry { t: seconds(since_epoch), event, pid: Some(42) });
+                slow.entry(&Entry::at(seconds(since_epoch), event).in_process(42));
             }
         }
         let read = Journal::parse(fast.bytes());

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Begin, Deadline, End, Exit, Key, Launch, Process, Request, Sent, Settings, Skip, Start};
+use super::{Begin, Deadline, End, Exit, Key, Launch, Lost, Process, Request, Sent, Settings, Skip, Start};
 use super::{Close, Handler, Heard, Holding, Kill, Leaving, Probe, Serving, Use, Work};
+use super::{Ending, Priority, WorkState};
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,9 @@ pub struct Entry {
     /// What happened.
     #[serde(flatten)]
     pub event: Event,
+    /// Seconds on the machine's monotonic clock, which shows when the wall clock was stepped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mono: Option<f64>,
     /// The process that it happened in.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "super::key::pid")]
     pub pid: Option<u32>,
@@ -21,7 +25,12 @@ pub struct Entry {
 impl Entry {
     /// An event that happens now, in no particular process.
     pub fn now(event: Event) -> Self {
-        Self { t: super::now(), event, pid: None }
+        Self { mono: super::monotonic(), ..Self::at(super::now(), event) }
+    }
+
+    /// An event at the Unix time `t`, in no particular process.
+    pub fn at(t: f64, event: Event) -> Self {
+        Self { t, event, mono: None, pid: None }
     }
 
     /// The same entry, placed in process `pid`.
@@ -40,7 +49,6 @@ impl Entry {
 /// A fact about a process and its shutdown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Event {
     /// The service started.
     Launch(Launch),
@@ -59,7 +67,7 @@ pub enum Event {
     /// The process ended.
     Exit(Exit),
     /// Reports stopped midway, and whoever held the journal closed it.
-    Lost,
+    Lost(Lost),
     /// The writer is still running. Nothing else is known.
     Alive,
     /// Events were left out because the journal is full.
@@ -104,12 +112,17 @@ pub enum Event {
 }
 
 impl Event {
-    /// Whether the event frames the shutdown, so that a full journal must still take it.
-    pub fn is_framing(&self) -> bool {
-        matches!(
-            self,
-            Self::Launch(_) | Self::Begin(_) | Self::Deadline(_) | Self::Exit(_) | Self::Lost | Self::Dropped(_)
-        )
+    /// How much the event matters to a journal that is nearly full.
+    pub fn priority(&self) -> Priority {
+        match self {
+            Self::Launch(_) | Self::Begin(_) | Self::Deadline(_) | Self::Exit(_) => Priority::Framing,
+            Self::Lost(_) | Self::Dropped(_) => Priority::Framing,
+            Self::End(end) if end.outcome != Ending::Ok => Priority::Vital,
+            Self::Work(work) if matches!(work.state, WorkState::Failed | WorkState::Cut) => Priority::Vital,
+            Self::Settings(_) | Self::Sent(_) | Self::Process(_) | Self::Request(_) => Priority::Vital,
+            Self::Unobserved(_) | Self::Leaving(_) => Priority::Vital,
+            _ => Priority::Routine,
+        }
     }
 
     /// The event's error text, which may hold credentials.

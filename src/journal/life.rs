@@ -51,6 +51,9 @@ pub enum Supervisor {
     Run,
     /// `lastgasp check`.
     Check,
+    /// One that a later release added.
+    #[serde(other)]
+    Unknown,
 }
 
 /// See [`Event::Begin`](super::Event::Begin).
@@ -80,6 +83,15 @@ impl Begin {
 pub struct Deadline {
     /// The deadline's length.
     pub seconds: f64,
+}
+
+/// See [`Event::Lost`](super::Event::Lost).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lost {
+    /// Whoever held the journal was away when the reports stopped, so the shutdown may have ended well.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unheard: bool,
 }
 
 /// See [`Event::Exit`](super::Event::Exit).

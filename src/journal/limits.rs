@@ -12,13 +12,19 @@ pub const MAX_STORED_BYTES: usize = 512 << 20;
 /// How long a hub keeps a journal's id and an idle series.
 pub const RETENTION: std::time::Duration = std::time::Duration::from_secs(30 * 86_400);
 
-/// Reloads stop here, so that they cannot crowd out the shutdown.
-const BEFORE_SHUTDOWN_BYTES: usize = MAX_JOURNAL_BYTES / 2;
+/// What a life may write before its shutdown.
+pub const START_UP_BYTES: usize = 1 << 20;
+/// What the routine events of a shutdown may add to that.
+pub const ROUTINE_BYTES: usize = 6 << 20;
+/// What its vital events may add. The last 64 KiB are for the framing ones.
+pub const VITAL_BYTES: usize = MAX_JOURNAL_BYTES - START_UP_BYTES - ROUTINE_BYTES - MAX_LINE_BYTES;
 
-/// Steps stop here, so that the ending always fits.
-const BEFORE_ENDING_BYTES: usize = MAX_JOURNAL_BYTES - MAX_LINE_BYTES;
-
-/// Whether a journal may grow to `length` bytes by an event that is not [framing](super::Event::is_framing).
-pub fn has_room(length: usize, begun: bool) -> bool {
-    length <= if begun { BEFORE_ENDING_BYTES } else { BEFORE_SHUTDOWN_BYTES }
+/// Which events a journal leaves out first as it fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    Routine,
+    /// A failure, or a part of the ending.
+    Vital,
+    /// It begins or closes a life or a shutdown.
+    Framing,
 }

@@ -4,31 +4,38 @@
 
 mod batch;
 mod event;
-mod feed;
+mod excerpt;
+mod file;
 mod key;
 mod life;
 mod limits;
+mod line;
+mod lives;
 mod observed;
 mod outside;
-mod progress;
 mod reader;
+mod redacting_reader;
 mod secrets;
 mod settings;
 mod signals;
 mod step;
+#[cfg(test)]
+pub mod testing;
 mod writer;
 
 pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
-pub use feed::Feed;
+pub use file::JournalFile;
 pub use key::Key;
 pub use life::*;
-pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, RETENTION, has_room};
+pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, Priority, RETENTION};
+pub use line::{Line, lines, read_line};
+pub use lives::{Progress, Stage, last_life, lives};
 pub use observed::*;
 pub use outside::*;
-pub use progress::{Progress, Stage};
-pub use reader::{Journal, Line, ReadError, lines, read_line};
-pub use secrets::{SECRET_PATTERNS, mask, mask_own};
+pub use reader::Journal;
+pub use redacting_reader::RedactingReader;
+pub use secrets::{SECRET_PATTERNS, mask, mask_line, mask_own};
 pub use settings::{Ignore, Settings, Slow};
 pub use signals::{signal_name, signal_number};
 pub use step::*;
@@ -43,10 +50,19 @@ pub const PATH_VARIABLE: &str = "LASTGASP_JOURNAL";
 /// Set when another process writes this journal's `launch` and `exit`, and ships it. Holds that process's id.
 pub const OWNER_VARIABLE: &str = "LASTGASP_JOURNAL_OWNER";
 
+/// Holds the byte offset at which that process's life starts in the file.
+pub const START_VARIABLE: &str = "LASTGASP_JOURNAL_START";
+
 /// The present time in Unix seconds, to the microsecond.
 pub fn now() -> f64 {
     let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
     since_epoch.as_micros() as f64 / 1e6
+}
+
+/// Seconds on the monotonic clock that all processes of a machine share, to the microsecond.
+pub fn monotonic() -> Option<f64> {
+    let time = nix::time::clock_gettime(nix::time::ClockId::CLOCK_MONOTONIC).ok()?;
+    Some(std::time::Duration::from(time).as_micros() as f64 / 1e6)
 }
 
 /// 32 random hexadecimal digits.

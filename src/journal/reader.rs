@@ -1,17 +1,15 @@
 //! Turns a journal's bytes into entries, whatever state the file is in.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use super::{Entry, Event, Line, Lost, MAX_JOURNAL_BYTES, Progress, RedactingReader, Stage, lines, lives, read_line};
 
-use super::{Entry, Event, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Progress, Stage};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// Later than this (the year 2286), `t` is milliseconds or nonsense.
-const LATEST_TIME: f64 = 1e10;
+/// A file may be this large with earlier lives and reloads.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_UNKNOWN_NAMES: usize = 5;
 
 /// The entries of a journal that could be read.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,18 +20,17 @@ pub struct Journal {
     pub unreadable_lines: usize,
     /// The first of those, and what is wrong with it.
     pub first_problem: Option<String>,
+    /// The first few names of events that this release does not know.
+    pub unknown_events: BTreeSet<String>,
 }
 
 /// Why a file gave no journal.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    /// The file could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// The file is over the limit.
     #[error("larger than the 8 MiB that a journal may hold")]
     TooLarge,
-    /// The file holds no event.
     #[error("not a lastgasp journal ({0})")]
     NoJournal(String),
 }
@@ -42,10 +39,11 @@ impl Journal {
     /// Reads `bytes`, skipping what it does not know and counting what it cannot read.
     pub fn parse(bytes: &[u8]) -> Self {
         let mut journal = Self::default();
-        for (index, line) in lines(bytes).enumerate() {
-            let line = read_line(line);
-            if let Some(problem) = line.problem {
-                journal.first_problem.get_or_insert_with(|| format!("line {}: {problem}", index + 1));
+        for (index, bytes) in lines(bytes).enumerate() {
+            let mut line = read_line(bytes);
+            // A sender's stand-in says which line of the file it was.
+            if let Some(problem) = line.problem.as_mut().filter(|problem| !problem.starts_with("line ")) {
+                *problem = format!("line {}: {problem}", index + 1);
             }
             journal.add(line);
         }
@@ -53,18 +51,28 @@ impl Journal {
     }
 
     /// Adds one more line.
-    pub fn add(&mut self, Line { entry, problem }: Line) {
-        self.entries.extend(entry.filter(|entry| !matches!(entry.event, Event::Unknown)));
+    pub fn add(&mut self, Line { entry, json, problem }: Line) {
         self.unreadable_lines += usize::from(problem.is_some());
+        self.first_problem = self.first_problem.take().or(problem);
+        match entry {
+            Some(Entry { event: Event::Unknown, .. }) if self.unknown_events.len() < MAX_UNKNOWN_NAMES => {
+                let fields: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
+                self.unknown_events.extend(fields["event"].as_str().map(super::mask));
+            }
+            Some(Entry { event: Event::Unknown, .. }) | None => {}
+            Some(entry) => self.entries.push(entry),
+        }
     }
 
-    /// Reads the file at `path`.
-    ///
-    /// # Errors
-    /// When it cannot be read, is over the limit, or holds no event.
+    /// Reads the file or pipe at `path`.
     pub fn read(path: &Path) -> Result<Self, ReadError> {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        if length > MAX_JOURNAL_BYTES as u64 && length <= MAX_FILE_BYTES {
+            return Self::read_last_life(path);
+        }
         let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_JOURNAL_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        file.take(MAX_JOURNAL_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         if bytes.len() > MAX_JOURNAL_BYTES {
             return Err(ReadError::TooLarge);
         }
@@ -75,12 +83,24 @@ impl Journal {
         Ok(journal)
     }
 
+    fn read_last_life(path: &Path) -> Result<Self, ReadError> {
+        let mut life = RedactingReader::new(path, 0, "");
+        life.fill()?;
+        while let Some(next) = life.next_life() {
+            life = next;
+            life.fill()?;
+        }
+        if life.has_overflowed() || life.id().is_none() {
+            return Err(ReadError::TooLarge);
+        }
+        Ok(Self::parse(life.pending().1))
+    }
+
     /// The `lost` entry that closes this journal when nothing more will come. None if no shutdown is open.
     pub fn missing_ending(&self) -> Option<Entry> {
         let mut progress = Progress::default();
-        self.entries.iter().for_each(|entry| progress.observe(&entry.event));
-        let last = self.entries.last().filter(|_| progress.stage == Stage::Stopping)?;
-        Some(Entry { t: last.t, event: Event::Lost, pid: None })
+        self.entries.iter().for_each(|entry| progress.observe(entry));
+        (progress.stage == Stage::Stopping).then(|| Entry::at(progress.last_time(), Event::Lost(Lost::default())))
     }
 
     /// The same journal, with a shutdown that is still open closed as lost.
@@ -89,62 +109,21 @@ impl Journal {
         self.entries.extend(self.missing_ending());
         self
     }
-}
 
-/// The lines of `bytes`, each with its line feed if it has one.
-pub fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let length = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
-        bytes.split_off(..length).filter(|line| !line.is_empty())
-    })
-}
-
-/// What one line held. A blank line has neither part; a whole entry behind a torn one has both.
-#[derive(Debug, Default)]
-pub struct Line {
-    /// The entry that could be read.
-    pub entry: Option<Entry>,
-    /// What could not.
-    pub problem: Option<&'static str>,
-}
-
-/// Reads one line.
-pub fn read_line(line: &[u8]) -> Line {
-    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
-    if line.is_empty() {
-        return Line::default();
-    }
-    if line.len() > MAX_LINE_BYTES {
-        return Line { entry: None, problem: Some("longer than 64 KiB") };
-    }
-    match decode(line) {
-        Ok(entry) => Line { entry: Some(entry), problem: None },
-        Err(problem) => {
-            // A writer that died in mid-line leaves no line feed, so the next writer's entry follows on this line.
-            let next = memchr::memmem::rfind(line, br#"{"t":"#).filter(|&at| at > 0);
-            Line { entry: next.and_then(|at| decode(&line[at..]).ok()), problem: Some(problem) }
+    /// The journal up to the end of the first life that has a shutdown. A life after it shows that it is over.
+    #[must_use]
+    pub fn until_first_shutdown(mut self) -> Self {
+        let mut length = 0;
+        for life in lives(&self.entries) {
+            length += life.len();
+            if life.iter().any(|entry| matches!(entry.event, Event::Begin(_))) {
+                break;
+            }
         }
-    }
-}
-
-fn decode(line: &[u8]) -> Result<Entry, &'static str> {
-    if !line.starts_with(b"{") {
-        return Err(if line.contains(&0) { "not UTF-8 text" } else { "not a JSON object" });
-    }
-    // The parser's own message is not kept: it quotes the line, which may hold anything.
-    let text = String::from_utf8_lossy(line);
-    let entry: Entry = serde_json::from_str(&text).or_else(|_| {
-        let mut fields: Map<String, Value> = serde_json::from_str(&text).map_err(|_| "not whole JSON")?;
-        fields.values_mut().for_each(drop_point_zero);
-        serde_json::from_value(fields.into())
-            .map_err(|_| "`t`, `event` or a field of that event is missing or of the wrong type")
-    })?;
-    if (0.0..LATEST_TIME).contains(&entry.t) { Ok(entry) } else { Err("`t` is not Unix seconds") }
-}
-
-/// A language with one type of number writes the exit status 0 as `0.0`.
-fn drop_point_zero(value: &mut Value) {
-    if let Some(number) = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0) {
-        *value = (number as i64).into();
+        if length == self.entries.len() {
+            return self;
+        }
+        self.entries.truncate(length);
+        self.closed()
     }
 }

@@ -59,6 +59,17 @@ pub fn mask_own(text: &str) -> String {
     mask(&text)
 }
 
+/// One line of a journal, with its error masked.
+pub fn mask_line(json: &[u8]) -> std::borrow::Cow<'_, [u8]> {
+    let Ok(serde_json::Value::Object(mut fields)) = serde_json::from_slice(json) else { return json.into() };
+    for value in fields.values_mut() {
+        if let serde_json::Value::String(text) = value {
+            *text = mask(text);
+        }
+    }
+    serde_json::to_vec(&fields).unwrap_or_default().into()
+}
+
 fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }

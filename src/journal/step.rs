@@ -73,8 +73,10 @@ pub struct End {
 pub enum Ending {
     /// It finished.
     #[default]
+    #[serde(alias = "OK", alias = "Ok")]
     Ok,
     /// It passed its timeout.
+    #[serde(alias = "TIMEOUT", alias = "Timeout")]
     Timeout,
     /// It threw, panicked or returned an error. An outcome that we do not know reads as this.
     #[serde(other)]

@@ -5,31 +5,41 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 
-use super::{Dropped, Entry, Event, MAX_LINE_BYTES, has_room, mask_own, random_id};
+use super::limits::{ROUTINE_BYTES, START_UP_BYTES, VITAL_BYTES};
+use super::{Dropped, Entry, Event, MAX_LINE_BYTES, Priority, mask_own, random_id};
 
 /// Appends entries. It takes no lock, so a watchdog can write whatever the app's threads hold.
 #[derive(Debug)]
 pub struct Writer {
     file: File,
     path: PathBuf,
+    /// The file's length when it was opened, and then when the shutdown began. Room is counted from there.
+    base: AtomicU64,
     begun: AtomicBool,
+    /// What this writer has used of the room that is kept for vital events.
+    vital_bytes: AtomicUsize,
     said_full: AtomicBool,
     dropped: AtomicU32,
 }
 
 impl Writer {
     /// Opens the file at `path`, or a new file in it if it is a directory.
-    ///
-    /// # Errors
-    /// When the file cannot be created or opened.
     pub fn open(path: &Path) -> io::Result<Self> {
         let path = if path.is_dir() { path.join(format!("{}.jsonl", random_id())) } else { path.to_owned() };
         // The path may be `/dev/stdout`, and a pipe that nobody reads must not stop a watchdog.
         let file =
             OpenOptions::new().create(true).read(true).append(true).custom_flags(libc::O_NONBLOCK).open(&path)?;
-        Ok(Self { file, path, begun: false.into(), said_full: false.into(), dropped: 0.into() })
+        Ok(Self {
+            base: file.metadata()?.len().into(),
+            file,
+            path,
+            begun: false.into(),
+            vital_bytes: 0.into(),
+            said_full: false.into(),
+            dropped: 0.into(),
+        })
     }
 
     /// The file's path.
@@ -42,42 +52,61 @@ impl Writer {
         &self.file
     }
 
+    /// Notes that the shutdown has begun, which gives it room of its own. Appending `begin` does this too.
+    pub fn note_begin(&self) {
+        if !self.begun.swap(true, Relaxed) {
+            self.base.store(self.file.metadata().map_or(0, |metadata| metadata.len()), Relaxed);
+            self.said_full.store(false, Relaxed);
+        }
+    }
+
+    /// The file's length when the shutdown began.
+    pub(super) fn shutdown_offset(&self) -> Option<u64> {
+        self.begun.load(Relaxed).then(|| self.base.load(Relaxed))
+    }
+
     /// Appends `entry` in one write, with credentials masked. In a full journal it is counted and left out.
-    ///
-    /// # Errors
-    /// When the write fails, as on a full disk.
     pub fn append(&self, mut entry: Entry) -> io::Result<()> {
         if let Some(error) = entry.event.error_mut() {
             *error = mask_own(error);
         }
+        let priority = entry.event.priority();
         let mut line = Vec::with_capacity(256);
-        if !entry.event.is_framing() {
-            entry.encode(&mut line);
-            return if line.len() > MAX_LINE_BYTES { self.leave_out(1) } else { self.append_lines(&line) };
-        }
-        let count = self.dropped.swap(0, Relaxed);
-        if count > 0 {
-            Entry::now(Event::Dropped(Dropped { count })).encode(&mut line);
+        if priority == Priority::Framing {
+            let count = self.dropped.swap(0, Relaxed);
+            if count > 0 {
+                Entry::now(Event::Dropped(Dropped { count })).encode(&mut line);
+            }
         }
         if matches!(entry.event, Event::Begin(_)) {
-            self.begun.store(true, Relaxed);
-            self.said_full.store(false, Relaxed);
+            self.note_begin();
         }
         entry.encode(&mut line);
-        self.write(self.file.metadata()?.len(), &line)
+        if line.len() > MAX_LINE_BYTES {
+            return self.leave_out(1);
+        }
+        self.append_lines(&line, priority)
     }
 
-    /// Appends whole lines that are already encoded and masked, in one write. None may be a framing event.
-    ///
-    /// # Errors
-    /// When the write fails, as on a full disk.
-    pub fn append_lines(&self, lines: &[u8]) -> io::Result<()> {
+    /// Appends whole lines that are already encoded and masked, in one write.
+    pub fn append_lines(&self, lines: &[u8], priority: Priority) -> io::Result<()> {
         let length = self.file.metadata()?.len();
         let count = || memchr::memchr_iter(b'\n', lines).count() as u32;
-        if !has_room(length as usize + lines.len(), self.begun.load(Relaxed)) {
+        if !self.has_room(length + lines.len() as u64, lines.len(), priority) {
             return self.leave_out(count());
         }
         self.write(length, lines).inspect_err(|_| _ = self.dropped.fetch_add(count(), Relaxed))
+    }
+
+    fn has_room(&self, new_length: u64, added: usize, priority: Priority) -> bool {
+        let room = if self.begun.load(Relaxed) { ROUTINE_BYTES } else { START_UP_BYTES };
+        let is_roomy = new_length.saturating_sub(self.base.load(Relaxed)) <= room as u64;
+        match priority {
+            Priority::Framing => true,
+            // Another writer may have filled the file, so only our own bytes count here.
+            Priority::Vital => is_roomy || self.vital_bytes.fetch_add(added, Relaxed) + added <= VITAL_BYTES,
+            Priority::Routine => is_roomy,
+        }
     }
 
     /// The first loss is written at once, in case the process is killed; the rest go with the next framing event.

@@ -83,7 +83,7 @@ impl Recorder {
 
     pub fn flush(&mut self) {
         if let Some(writer) = self.writer.as_ref().filter(|_| !self.batch.bytes().is_empty()) {
-            let _ = writer.append_lines(self.batch.bytes());
+            let _ = writer.append_lines(self.batch.bytes(), crate::journal::Priority::Routine);
             self.batch.clear();
         }
     }
@@ -99,6 +99,7 @@ impl Recorder {
         if !self.identity.may_be_helper {
             self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
         }
+        self.writer.iter().for_each(Writer::note_begin);
         // Read after the line's own time, so that no step seems to come before it.
         self.began = Some((Instant::now(), UNIX_EPOCH.elapsed().unwrap_or_default()));
     }
@@ -115,7 +116,7 @@ impl Recorder {
             self.batch.end_ok(line, ended.duration);
         } else {
             let t = line.since_epoch.as_micros() as f64 / 1e6;
-            self.batch.entry(&Entry { t, event: ending(cell, ended), pid: Some(self.pid) });
+            self.batch.entry(&Entry::at(t, ending(cell, ended)).in_process(self.pid));
         }
         if self.batch.bytes().len() >= BATCH_BYTES {
             self.flush();

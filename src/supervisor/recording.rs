@@ -12,7 +12,7 @@ use nix::fcntl::{FallocateFlags, fallocate};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::unistd::Uid;
 
-use crate::journal::{self, Entry, Event, Feed, Journal, Launch, MAX_LINE_BYTES, Writer};
+use crate::journal::{self, Entry, Event, Journal, Launch, MAX_LINE_BYTES, RedactingReader, Writer};
 
 /// A temporary journal that nobody holds was left by a SIGKILL. It stays this long for whoever wants to read it.
 const KEPT_AFTER_A_KILL: Duration = Duration::from_secs(86_400);
@@ -105,10 +105,10 @@ impl Recording {
     }
 
     /// Follows the file from our `launch`.
-    pub fn feed(&self) -> Feed {
+    pub fn feed(&self) -> RedactingReader {
         // The app may delete the file, and its shutdown must still be counted.
         let path = path_to_descriptor(self.writer.file()).ok().filter(|path| File::open(path).is_ok());
-        Feed::new(path.as_deref().unwrap_or(self.path()), self.start, "")
+        RedactingReader::new(path.as_deref().unwrap_or(self.path()), self.start, "")
     }
 
     /// What has been written so far, as a hub would get it.

@@ -17,7 +17,7 @@ pub use steps::{Step, StepOutcome};
 pub use tasks::{Overlaps, Task};
 pub use words::{clip, count, holders_in_words, list, span};
 
-use crate::journal::{Begin, Entry, Event, Exit, Key, Launch, Settings, Trace, Unobserved, signal_number};
+use crate::journal::{Begin, Entry, Event, Exit, Key, Launch, Settings, Trace, Unobserved, last_life, signal_number};
 
 /// No span of time is taken to be longer, so that one wrong clock cannot spoil a histogram's sum.
 const LONGEST_SECONDS: f64 = 86_400.0;
@@ -71,6 +71,8 @@ pub enum End<'a> {
     Open,
     /// Reports stopped midway.
     Lost,
+    /// Reports stopped while nobody was there to take them.
+    Unheard,
     /// The process ended.
     Exited(&'a Exit),
 }
@@ -78,7 +80,7 @@ pub enum End<'a> {
 impl<'a> Timeline<'a> {
     /// The shutdown of the last launch in `entries`. None if it has not begun.
     pub fn of(entries: &'a [Entry]) -> Option<Self> {
-        let entries = until_restart(last_launch(entries));
+        let entries = last_life(entries);
         let (begin_index, began, begin) = first_begin(entries)?;
         let mut timeline = Self {
             service: service_name(entries)?,
@@ -132,7 +134,10 @@ impl<'a> Timeline<'a> {
             {
                 (self.end, self.duration) = (End::Exited(exit), at);
             }
-            Event::Lost if during_shutdown && self.end == End::Open => self.end = End::Lost,
+            Event::Lost(lost) if during_shutdown && self.end == End::Open => {
+                self.end = if lost.unheard { End::Unheard } else { End::Lost };
+                self.incomplete |= lost.unheard;
+            }
             _ => {}
         }
     }
@@ -141,7 +146,7 @@ impl<'a> Timeline<'a> {
     pub fn exit(&self) -> Option<&'a Exit> {
         match self.end {
             End::Exited(exit) => Some(exit),
-            End::Open | End::Lost => None,
+            End::Open | End::Lost | End::Unheard => None,
         }
     }
 
@@ -174,22 +179,6 @@ impl<'a> Timeline<'a> {
     /// The id of the process that the supervisor started, or that wrote the `launch`.
     pub fn main_pid(&self) -> Option<u32> {
         self.outside.main_pid
-    }
-}
-
-/// The entries from the last `launch` on. A file that is appended to across restarts holds several.
-pub fn last_launch(entries: &[Entry]) -> &[Entry] {
-    &entries[entries.iter().rposition(|entry| matches!(entry.event, Event::Launch(_))).unwrap_or(0)..]
-}
-
-/// A writer that knows no `launch` may append its next life to the same file. The first `begin` counts.
-fn until_restart(entries: &[Entry]) -> &[Entry] {
-    let mut events = entries.iter().map(|entry| &entry.event).enumerate();
-    let is_begin = |(_, event): &(usize, &Event)| matches!(event, Event::Begin(_));
-    let exit = events.find(is_begin).and_then(|_| events.find(|(_, event)| matches!(event, Event::Exit(_))));
-    match exit {
-        Some((line, _)) if launch(entries).is_none() && events.any(|event| is_begin(&event)) => &entries[..=line],
-        _ => entries,
     }
 }
 

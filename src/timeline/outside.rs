@@ -28,7 +28,7 @@ impl<'a> Outside<'a> {
         for (line, entry) in entries.iter().enumerate() {
             let (at, pid) = (entry.t - began, entry.pid);
             match &entry.event {
-                Event::Launch(_) => outside.main_pid = pid,
+                Event::Launch(_) if line == 0 => outside.main_pid = pid,
                 Event::Sent(what) => {
                     outside.main_pid = outside.main_pid.or(pid);
                     outside.sent.push(Fact { at, line, pid, what });

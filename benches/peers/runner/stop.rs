@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use lastgasp::journal::Journal;
 use lastgasp::{Phase, Runner};
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::error::OTelSdkResult;
@@ -68,7 +67,7 @@ fn measure(side: &str, case: &[&str]) -> f64 {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     if side == "ours" {
         let journal = directory.path().read_dir().unwrap().next().expect("a journal").unwrap().path();
-        assert!(Journal::read(&journal).unwrap().entries.len() > 2 * case[1].parse::<usize>().unwrap());
+        assert!(crate::support::events_in(&journal).len() > 2 * case[1].parse::<usize>().unwrap());
     }
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
 }

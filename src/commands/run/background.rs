@@ -7,10 +7,10 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use crate::console::say;
-use crate::delivery::Hurry;
+use crate::delivery::FlushSignal;
 
 pub(super) struct Background {
-    hurry: Hurry,
+    hurry: FlushSignal,
     stopping: Arc<AtomicBool>,
     delivered: mpsc::Receiver<bool>,
     linger: oneshot::Sender<Duration>,
@@ -18,7 +18,7 @@ pub(super) struct Background {
 
 /// The thread's end of a [`Background`]. Dropping it says that the work is over.
 pub(super) struct Link {
-    pub(super) hurry: Hurry,
+    pub(super) hurry: FlushSignal,
     pub(super) stopping: Arc<AtomicBool>,
     pub(super) delivered: mpsc::Sender<bool>,
     pub(super) linger: oneshot::Receiver<Duration>,
@@ -27,7 +27,7 @@ pub(super) struct Link {
 impl Background {
     pub(super) fn start<Work: Future<Output = ()> + Send + 'static>(work: impl FnOnce(Link) -> Work) -> Option<Self> {
         let ((tell_delivered, delivered), (linger, asked_to_linger)) = (mpsc::channel(), oneshot::channel());
-        let background = Self { hurry: Hurry::default(), stopping: Arc::default(), delivered, linger };
+        let background = Self { hurry: FlushSignal::default(), stopping: Arc::default(), delivered, linger };
         let (hurry, stopping) = (background.hurry.clone(), Arc::clone(&background.stopping));
         let work = work(Link { hurry, stopping, delivered: tell_delivered, linger: asked_to_linger });
         let started = tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {

@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use crate::console::say;
-use crate::delivery::{Courier, Hurry, JournalFile, Sink, journals_in};
-use crate::journal::{Feed, Journal, MAX_STORED_BYTES, RETENTION, Writer};
+use crate::delivery::{Courier, FlushSignal, FoundJournal, Sink, journals_in};
+use crate::journal::{Journal, MAX_STORED_BYTES, RETENTION, RedactingReader, Writer};
 
 /// Delivers and deletes each journal in `directory` but `own`, oldest first.
 pub(super) async fn deliver(directory: &Path, own: &Path, sink: &impl Sink) {
-    for JournalFile { path, .. } in earlier(directory, own).rev() {
+    for FoundJournal { path, .. } in earlier(directory, own).rev() {
         close(&path);
-        let whole = Hurry::default();
+        let whole = FlushSignal::default();
         whole.finish();
-        match Courier::new(Feed::new(&path, 0, "")).follow(sink, &whole, |_| {}).await {
+        match Courier::new(RedactingReader::new(&path, 0, "")).follow(sink, &whole, |_| {}).await {
             Ok(()) => _ = std::fs::remove_file(&path),
             Err(error) => say(format_args!("{} was refused and stays there: {error}", path.display())),
         }
@@ -22,7 +22,7 @@ pub(super) async fn deliver(directory: &Path, own: &Path, sink: &impl Sink) {
 /// Deletes the journals that a hub would not keep either.
 pub(super) fn prune(directory: &Path, own: &Path) {
     let mut size = 0;
-    for JournalFile { path, age, length, .. } in earlier(directory, own) {
+    for FoundJournal { path, age, length, .. } in earlier(directory, own) {
         size += length;
         if (age >= RETENTION || size > MAX_STORED_BYTES as u64) && std::fs::remove_file(&path).is_ok() {
             let path = path.display();
@@ -32,13 +32,13 @@ pub(super) fn prune(directory: &Path, own: &Path) {
 }
 
 /// Newest first.
-fn earlier(directory: &Path, own: &Path) -> impl DoubleEndedIterator<Item = JournalFile> {
+fn earlier(directory: &Path, own: &Path) -> impl DoubleEndedIterator<Item = FoundJournal> {
     journals_in(directory).unwrap_or_default().into_iter().filter(|file| file.path.file_name() != own.file_name())
 }
 
 /// We hold the directory, so the journal's supervisor is gone, and an open shutdown is known to be lost.
 fn close(path: &Path) {
-    let mut feed = Feed::new(path, 0, "");
+    let mut feed = RedactingReader::new(path, 0, "");
     if feed.fill().is_ok()
         && let Some(lost) = Journal::parse(feed.pending().1).missing_ending()
     {

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use super::status_line::StatusLine;
 use crate::console::say;
-use crate::delivery::{Courier, Hurry, SendError, Sink};
+use crate::delivery::{Courier, FlushSignal, SendError, Sink};
 use crate::hub::Health;
 use crate::supervisor::Recording;
 
@@ -34,7 +34,7 @@ impl Delivery {
     }
 
     /// Sends the journal as it grows, until all of it has arrived or it has been refused.
-    pub(super) async fn follow(&self, sink: &impl Sink, hurry: &Hurry, health: &Health) {
+    pub(super) async fn follow(&self, sink: &impl Sink, hurry: &FlushSignal, health: &Health) {
         self.recording.reserve_space();
         let hear = |result: &Result<(), SendError>| {
             health.push_failures.inc_by(u64::from(result.is_err()));

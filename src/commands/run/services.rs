@@ -12,7 +12,7 @@ use super::server::{Bound, Server};
 use super::status_line::StatusLine;
 use super::{DELIVERY_TIME, Options, backlog};
 use crate::console::say;
-use crate::delivery::{Hurry, Push, Sink, parse_url};
+use crate::delivery::{FlushSignal, Push, Sink, parse_url};
 use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind, export_traces};
 use crate::supervisor::Prepared;
 
@@ -101,14 +101,20 @@ impl Services {
 }
 
 /// Delivers this start's journal, and beside it those of earlier starts.
-async fn deliver(own: &Delivery, state: Option<&StateDirectory>, sink: &impl Sink, hurry: &Hurry, health: &Health) {
+async fn deliver(
+    own: &Delivery,
+    state: Option<&StateDirectory>,
+    sink: &impl Sink,
+    hurry: &FlushSignal,
+    health: &Health,
+) {
     let journals = state.map(StateDirectory::journals);
     let earlier = journals.as_deref().map(|journals| backlog::deliver(journals, own.recording().path(), sink));
     tokio::join!(own.follow(sink, hurry, health), OptionFuture::from(earlier));
 }
 
 /// Runs `work` until it is done, or until the app has been gone for too long.
-async fn within_delivery_time(hurry: &Hurry, work: impl Future<Output = ()>) {
+async fn within_delivery_time(hurry: &FlushSignal, work: impl Future<Output = ()>) {
     tokio::select! {
         () = work => {}
         () = async { hurry.finished().await; sleep(DELIVERY_TIME).await } => {}

@@ -9,7 +9,7 @@ mod report;
 mod waterfall;
 
 pub use index::{Filter, Index, index};
-pub use listing::{ListedFinding, Listing};
+pub use listing::Listing;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use report::{hub_report, report};
 

@@ -103,7 +103,7 @@ pub(super) fn limits(report: &Report) -> Vec<(&'static str, String)> {
 pub(super) fn explain(report: &Report) -> String {
     let took = span(report.duration_seconds);
     match report.outcome {
-        Outcome::Clean | Outcome::Faulty => format!("shutdown in {took}"),
+        Outcome::Clean | Outcome::Unverified | Outcome::Faulty => format!("shutdown in {took}"),
         Outcome::Deadline => format!("ended the shutdown after {took}"),
         Outcome::Killed => format!("{took} into the shutdown"),
         Outcome::Lost => format!("{took} into the shutdown: reports stopped, as when a pod is force-killed"),

@@ -3,7 +3,7 @@
 use rusqlite::Result;
 
 use super::Store;
-use super::record::{PIECE_OVERHEAD, Record, before_begin, is_launch};
+use super::record::{PIECE_OVERHEAD, Record, before_begin};
 use crate::journal::{Entry, Event, Journal, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Stage, lines, read_line};
 use crate::timeline::{Owners, service_name};
 
@@ -115,12 +115,14 @@ impl Store {
                 break;
             }
             // An id names one life. That another has started shows that this one is over.
-            if record.progress.stage == Stage::Stopping && line.entry.as_ref().is_some_and(is_launch) {
+            if record.progress.stage == Stage::Stopping
+                && line.entry.as_ref().is_some_and(|entry| record.progress.is_next_life(entry))
+            {
                 record.progress.stage = Stage::Stopped;
                 break;
             }
             record.scanned += bytes.len();
-            line.entry.iter().for_each(|entry| record.progress.observe(&entry.event));
+            line.entry.iter().for_each(|entry| record.progress.observe(entry));
             fresh.add(line);
             if record.progress.stage == Stage::Stopped {
                 break;

@@ -38,7 +38,7 @@ impl Record {
             id: row.get(1)?,
             length: row.get::<_, u32>(2)? as usize,
             scanned: row.get::<_, u32>(3)? as usize,
-            progress: Progress { stage, supervised: row.get(5)? },
+            progress: Progress::resume(stage, row.get(5)?),
             service: row.get(6)?,
             counted: row.get(7)?,
             evicted: row.get(8)?,
@@ -64,23 +64,14 @@ pub struct Stored {
 impl Stored {
     /// The sender's events, and after them the hub's decision that the shutdown was lost.
     pub fn journal(&self) -> Journal {
-        let mut journal = Journal::parse(&self.bytes);
-        let begin = before_begin(&journal.entries).len();
-        if let Some(next_life) = journal.entries[begin..].iter().position(is_launch) {
-            journal.entries.truncate(begin + next_life);
-            journal = journal.closed();
-        }
-        journal.entries.extend(self.lost_at.map(|t| Entry { t, event: Event::Lost, pid: None }));
+        let mut journal = Journal::parse(&self.bytes).until_first_shutdown();
+        journal.entries.extend(self.lost_at.map(|t| Entry::at(t, Event::Lost(Default::default()))));
         journal
     }
 }
 
 pub(super) fn before_begin(entries: &[Entry]) -> &[Entry] {
     entries.split(|entry| matches!(entry.event, Event::Begin(_))).next().unwrap_or_default()
-}
-
-pub(super) fn is_launch(entry: &Entry) -> bool {
-    matches!(entry.event, Event::Launch(_))
 }
 
 impl Store {

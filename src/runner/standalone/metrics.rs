@@ -14,7 +14,7 @@ use super::spool::Spool;
 use crate::export::metrics::Totals;
 use crate::export::{Outcome, Report};
 use crate::journal::{self, Entry, Event, Exit, Journal, MAX_JOURNAL_BYTES, random_id};
-use crate::timeline::{Owners, StepOutcome, last_launch, service_name};
+use crate::timeline::{Owners, StepOutcome, service_name};
 
 pub(super) struct Metrics {
     spool: Arc<Spool>,
@@ -57,10 +57,10 @@ impl Collector for Metrics {
         if let Some(last) = journal.entries.last().filter(|_| steps_ended) {
             let exit = Event::Exit(Exit { supervisor: true, ..Exit::default() });
             let has_exit = matches!(last.event, Event::Exit(_));
-            journal.entries.extend((!has_exit).then_some(Entry { t: last.t, event: exit, pid: None }));
+            journal.entries.extend((!has_exit).then_some(Entry::at(last.t, exit)));
         }
 
-        let (entries, mut totals) = (last_launch(&journal.entries), Totals::new(self.store.clone()));
+        let (entries, mut totals) = (journal::last_life(&journal.entries), Totals::new(self.store.clone()));
         let service = totals.service(service_name(entries).unwrap_or_default());
         service.count_start(self.started_at);
         service.set_signal_owners(&Owners::of(entries).counts());

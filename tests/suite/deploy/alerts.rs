@@ -50,7 +50,10 @@ fn every_finding_fires_one_alert_unless_it_is_a_silent_warning() {
     let rules = read("deploy/prometheus/alerts.yml");
     let matchers = rules.split("code=").skip(1).map(|rest| rest.split('"').nth(1).unwrap());
     let watched: Vec<_> = matchers.flat_map(|codes| codes.split('|')).collect();
-    for code in lastgasp::findings::codes() {
+    // The answer to an unknown code lists the known ones.
+    let refusal = crate::support::lastgasp(&["check", "--ignore", "?", "--", "true"]).output().unwrap().stderr;
+    let refusal = String::from_utf8(refusal).unwrap();
+    for code in refusal.trim().split_once("the codes are ").unwrap().1.split(", ") {
         let alerts = watched.iter().filter(|watched| **watched == code).count();
         assert_eq!(alerts, usize::from(!SILENT.contains(&code)), "alerts for {code}");
     }

@@ -11,7 +11,7 @@ use crate::support::{Hub, Prometheus, Running, eventually, free_port, lastgasp};
 type Step = (&'static str, Option<f64>, f64, Option<&'static str>);
 
 fn journal(service: &str, owners: u32, steps: &[Step], exit: Value) -> String {
-    let mut t = lastgasp::journal::now().floor();
+    let mut t = crate::support::now().floor();
     let mut lines = vec![json!({ "t": t, "event": "launch", "v": 1, "service": service })];
     lines.extend(
         (0..owners).map(|n| json!({ "t": t, "event": "listener", "owner": n, "signal": "SIGTERM", "runner": true })),
@@ -41,7 +41,7 @@ impl Scene {
     /// has a broken line. `job` is killed in a step. `idle` starts and keeps running. The hub restarts in between.
     fn play() -> Self {
         let (mut hub, address) = (Hub::start(), format!("127.0.0.1:{}", free_port()));
-        let began = lastgasp::journal::now();
+        let began = crate::support::now();
         let app = ["run", "--service", "idle", "--push", &hub.url, "--listen", &address, "--", "sleep", "600"];
         let app = Running::start(&mut lastgasp(&app));
         let prometheus = Prometheus::scraping(&[&hub.url, &address]);
@@ -164,7 +164,7 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
     eventually("both processes to show", || (scene.shows(&scraped, View::ALL) == "hub 1, run 1").then_some(()));
 
     // These figures depend on the clock or the machine.
-    let milliseconds = scene.began * 1e3 - 1e3..lastgasp::journal::now() * 1e3;
+    let milliseconds = scene.began * 1e3 - 1e3..crate::support::now() * 1e3;
     let count_if_present = |metric, count| if scene.has(metric) { count } else { 0 };
     for (name, count, range) in [
         ("Findings/Latest", 6, milliseconds),

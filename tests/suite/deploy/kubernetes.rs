@@ -16,7 +16,7 @@ struct ApiServer {
 
 impl ApiServer {
     fn start() -> Self {
-        let (directory, port, token) = (TempDir::new().unwrap(), free_port(), lastgasp::journal::random_id());
+        let (directory, port, token) = (TempDir::new().unwrap(), free_port(), crate::support::random_id());
         let [clients, peers] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
         let etcd = Running::start(kube("etcd").current_dir(&directory).args([
             format!("--listen-client-urls={clients}"),

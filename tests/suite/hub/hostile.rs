@@ -1,6 +1,6 @@
 //! Input that is huge, absurd or made to break out of its quotes.
 
-use lastgasp::journal::MAX_JOURNAL_BYTES;
+use crate::support::MAX_JOURNAL_BYTES;
 use tempfile::NamedTempFile;
 
 use super::*;

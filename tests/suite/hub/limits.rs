@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use lastgasp::journal::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES};
+use crate::support::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES};
 
 use super::*;
 

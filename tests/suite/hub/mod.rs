@@ -1,7 +1,7 @@
 //! The hub, the sidecar and the export of traces.
 
 mod access;
-mod collector;
+pub mod collector;
 mod contract;
 mod durability;
 mod hostile;

@@ -2,13 +2,12 @@
 
 use std::process::Command;
 
-use lastgasp::journal::{Journal, MAX_JOURNAL_BYTES, mask};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::rehearsal::Verdict;
 use super::unchanged::Preload;
-use crate::support::{Running, eventually, free_port, get, repo, report_of};
+use crate::support::{MAX_JOURNAL_BYTES, Running, eventually, free_port, get, repo, report_of};
 
 /// Starts a server, and gives its URL once it answers.
 pub fn serving(command: &mut Command) -> (Running, String) {
@@ -89,7 +88,7 @@ fn errors_are_masked_as_the_rust_side_masks_them() {
     let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' }), new Error('Invalid `db.user.create()` invocation:\\n{ name: Ada }\\nNo such table')";
     evaluate(&preload, &format!("[...{}.map((text) => new Error(text)), {others}].forEach({rejects})", json!(texts)));
     let errors: Vec<_> = preload.events("end").iter().map(|end| end["error"].as_str().unwrap().to_owned()).collect();
-    assert_eq!(errors[..3], texts.map(mask));
+    assert_eq!(errors[..3], ["no postgres://app:***@db/x", "GET https://example.com/v1?***", "Authorization: ***"]);
     assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain", "No such table"]);
 }
 
@@ -102,7 +101,7 @@ fn a_full_journal_keeps_room_for_the_shutdown_and_counts_its_losses() {
         "const timer = setTimeout(() => {}, 60000); process.on('SIGTERM', () => { flood(); clearTimeout(timer); });";
     evaluate(&preload, &format!("{flood} flood(); {stop} process.kill(process.pid);"));
     assert!(std::fs::metadata(preload.journal()).unwrap().len() <= MAX_JOURNAL_BYTES as u64);
-    assert_eq!(Journal::read(&preload.journal()).unwrap().unreadable_lines, 0);
+    assert_eq!(report_of(&preload.journal())["unreadable_lines"], 0);
     let dropped: u64 = preload.events("dropped").iter().map(|dropped| dropped["count"].as_u64().unwrap()).sum();
     assert!(dropped as usize + preload.events("start").len() + preload.events("end").len() >= 12_000);
     assert_eq!((preload.events("heard").len(), preload.events("exit").len()), (1, 1));

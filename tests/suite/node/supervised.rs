@@ -4,8 +4,6 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::process::Command;
 
-use lastgasp::journal::Journal;
-use lastgasp::timeline::Owners;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
@@ -13,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::rehearsal::{Verdict, programs};
 use super::standalone::serving;
 use super::unchanged::Preload;
-use crate::support::{Running, eventually, get, lastgasp};
+use crate::support::{Hub, Running, eventually, get, lastgasp};
 
 fn run(report: &NamedTempFile, flags: &[&str], program: &str) -> Command {
     let mut run = lastgasp(&["run", "--report", report.path().to_str().unwrap()]);
@@ -95,7 +93,8 @@ fn passive_listeners_are_not_counted_as_owners() {
         let on_sigterm =
             || preload.events("listener").iter().filter(|listener| listener["signal"] == "SIGTERM").count();
         eventually("the listeners", || (on_sigterm() >= listeners).then_some(()));
-        let journal = Journal::read(&preload.journal()).unwrap();
-        assert_eq!(Owners::of(&journal.entries).counts()["SIGTERM"], owners, "{program}");
+        let hub = Hub::start();
+        hub.post("app", std::fs::read(preload.journal()).unwrap());
+        assert_eq!(hub.metric("lastgasp_signal_owners", &[r#"signal="SIGTERM""#]), f64::from(owners), "{program}");
     }
 }

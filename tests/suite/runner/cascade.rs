@@ -61,8 +61,10 @@ fn the_cascade_stops_in_layers_with_a_request_a_subscriber_and_a_task_in_flight(
     assert!(std::io::read_to_string(subscriber).unwrap().ends_with("data: goodbye\n\n\r\n0\r\n\r\n"));
 
     let report = service.report();
-    assert_eq!((report.outcome.as_str(), &report.findings[..]), ("clean", &[][..]));
-    let mut layers: Vec<&str> = report.steps.iter().map(|step| step.component.split('/').next().unwrap()).collect();
+    assert!(report["outcome"] == "clean" && service.findings().is_empty(), "{report}");
+    let steps = report["steps"].as_array().unwrap().iter();
+    let mut layers: Vec<&str> =
+        steps.map(|step| step["component"].as_str().unwrap().split('/').next().unwrap()).collect();
     layers.dedup();
     assert_eq!(layers.join(" "), "turns subagents remote-agents monitors timers caches plugins http tasks database");
 }

@@ -1,6 +1,5 @@
 //! What an app may do around its runner.
 
-use lastgasp::journal::Event;
 use tempfile::TempDir;
 
 use super::service::{Service, steps_in, subject};
@@ -11,7 +10,7 @@ fn returning_from_main_at_the_signal_is_not_a_clean_shutdown() {
     let mut service = Service::subject(&["current-thread", "returns-at-the-signal", "600000"]);
     assert_eq!(service.process.terminate().status, 0);
     assert_eq!(service.findings(), ["graceful-path-skipped"]);
-    let message = &service.report().findings[0].message;
+    let message = service.report()["findings"][0]["message"].to_string();
     assert!(message.contains("culprit") && message.contains("database"), "{message}");
 }
 
@@ -68,6 +67,6 @@ fn the_time_that_check_takes_to_look_at_the_app_is_not_part_of_the_shutdown() {
     let mut check = lastgasp(&["check", "--"]);
     let mut service = Service::start(check.arg(example("runner-subject")).args(["current-thread", "none", "60000"]));
     assert_eq!(service.process.wait().status, 0);
-    let position = |wanted: fn(&Event) -> bool| service.events().iter().position(wanted).unwrap();
-    assert!(position(|event| matches!(event, Event::Process(_))) < position(|event| matches!(event, Event::Begin(_))));
+    let position = |name: &str| service.events().iter().position(|event| event["event"] == name).unwrap();
+    assert!(position("process") < position("begin"));
 }

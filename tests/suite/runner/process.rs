@@ -2,7 +2,6 @@
 
 use std::process::Stdio;
 
-use lastgasp::journal::{Ending, Event};
 use nix::sys::signal::Signal;
 
 use super::service::{Service, subject};
@@ -40,7 +39,7 @@ fn a_blocked_step_with_a_timeout_is_abandoned_and_the_rest_still_runs() {
     for (case, mut service) in terminate_each(&["blocks", "blocks-after-await", "holds-stderr"], &["60000", "soft"]) {
         assert_eq!(service.process.wait().status, 0, "{case}");
         assert_eq!(service.story()[2..], ["Timeout culprit", "start database", "Ok database", "exit 0"], "{case}");
-        assert!(service.end_of("culprit").abandoned, "{case}");
+        assert_eq!(service.end_of("culprit")["abandoned"], true, "{case}");
     }
 }
 
@@ -52,11 +51,14 @@ fn the_deadline_also_ends_a_runtime_that_is_blocked_or_hangs_on_drop() {
         assert_eq!(ended.status, 1, "{case}");
         assert!(ended.stderr.contains("after the last step"), "{case}: {ended:?}");
         assert_eq!(service.story()[3..], ["start database", "Ok database", "deadline", "exit 1"], "{case}");
-        let expected = if case.ends_with("leaves-spawn-blocking") { Ending::Ok } else { Ending::Timeout };
-        assert_eq!(service.end_of("culprit").outcome, expected, "{case}");
-        let findings = service.report().findings;
-        let held = findings.iter().find(|finding| finding.code == "exit-blocked");
-        assert!(held.is_some_and(|held| held.message.contains("spawn_blocking")), "{case}: {findings:?}");
+        let expected = if case.ends_with("leaves-spawn-blocking") { "ok" } else { "timeout" };
+        assert_eq!(service.end_of("culprit")["outcome"], expected, "{case}");
+        let findings = &service.report()["findings"];
+        let held = findings.as_array().unwrap().iter().find(|finding| finding["code"] == "exit-blocked");
+        assert!(
+            held.is_some_and(|held| held["message"].to_string().contains("spawn_blocking")),
+            "{case}: {findings:?}"
+        );
     }
 }
 
@@ -106,7 +108,7 @@ fn a_panic_gives_status_zero_unless_the_caller_chooses_otherwise() {
         let mut service = Service::subject(&["multi-thread", "panics", "60000", option]);
         assert_eq!(service.process.terminate().status, status);
         assert_eq!(service.story()[2..], ["Error culprit", "start database", "Ok database", &format!("exit {status}")]);
-        assert_eq!(service.end_of("culprit").error.unwrap(), "panicked: already closed");
+        assert_eq!(service.end_of("culprit")["error"], "panicked: already closed");
     }
 }
 
@@ -121,7 +123,7 @@ fn further_signals_join_the_one_shutdown() {
     service.process.signal(Signal::SIGTERM);
     service.process.signal(Signal::SIGTERM);
     // A heartbeat comes a second into the shutdown, long after the signals have been handled.
-    eventually("a heartbeat", || service.events().contains(&Event::Alive).then_some(()));
+    eventually("a heartbeat", || service.events().iter().any(|event| event["event"] == "alive").then_some(()));
     std::fs::write(go.path().join("go"), "").unwrap();
 
     assert_eq!(service.process.wait().status, 0);
@@ -157,7 +159,7 @@ fn a_call_from_code_is_a_shutdown_and_a_plain_return_is_none() {
 fn the_deadline_names_the_jobs_that_a_tracker_still_had() {
     let mut service = Service::subject(&["multi-thread", "unfinished-job", "1000"]);
     assert_eq!(service.process.terminate().status, 1);
-    let error = service.end_of("culprit").error.unwrap();
+    let error = service.end_of("culprit")["error"].as_str().unwrap().to_owned();
     assert!(
         error.starts_with("the deadline of 1s passed: 0 of 1 in ") && error.ends_with("left: invoice 17"),
         "{error}"
@@ -170,8 +172,8 @@ fn the_runner_writes_launch_only_when_nobody_else_does() {
         let mut command = subject(&["current-thread", "calls-shutdown", "60000"]);
         let mut service = Service::start(command.envs(variables.iter().copied()));
         service.process.wait();
-        let launch = |event| if let Event::Launch(launch) = event { launch.service } else { None };
-        service.events().into_iter().filter_map(launch).collect::<Vec<_>>()
+        let launches = service.events().into_iter().filter(|event| event["event"] == "launch");
+        launches.map(|launch| launch["service"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };
     assert_eq!(launches(&[]), ["runner-subject"]);
     assert_eq!(launches(&[("OTEL_SERVICE_NAME", "otel"), ("LASTGASP_SERVICE", "")]), ["otel"]);

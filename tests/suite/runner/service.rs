@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lastgasp::export::Report;
-use lastgasp::journal::{End, Event, Journal};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Hub, Running, command, eventually, example};
+use crate::support::{Hub, Running, command, events_in, eventually, example, report_of};
 
 pub struct Service {
     pub process: Running,
@@ -37,25 +35,23 @@ pub fn steps_in(report: &Value) -> Vec<String> {
     report["steps"].as_array().unwrap().iter().map(tell).collect()
 }
 
-pub fn events_in(journal: &Path) -> Vec<Event> {
-    Journal::parse(&std::fs::read(journal).unwrap_or_default()).entries.into_iter().map(|entry| entry.event).collect()
-}
-
 /// One of a shutdown's events in a word or two.
-fn tell(event: Event) -> Option<String> {
-    match event {
-        Event::Begin(begin) => Some(begin.signal.map_or("begin".to_owned(), |signal| format!("begin {signal}"))),
-        Event::Start(start) => Some(format!("start {}", start.component)),
-        Event::End(end) => Some(format!("{:?} {}", end.outcome, end.component)),
-        Event::Skip(skip) => Some(format!("skip {}", skip.component)),
-        Event::Deadline(_) => Some("deadline".to_owned()),
-        Event::Exit(exit) => Some(format!("exit {}", exit.code.unwrap())),
+fn tell(event: &Value) -> Option<String> {
+    let text = |field: &str| event[field].as_str().unwrap_or_default();
+    match text("event") {
+        "begin" => Some(format!("begin {}", text("signal")).trim().to_owned()),
+        "start" | "skip" => Some(format!("{} {}", text("event"), text("component"))),
+        "end" => {
+            Some(format!("{}{} {}", text("outcome")[..1].to_uppercase(), &text("outcome")[1..], text("component")))
+        }
+        "deadline" => Some("deadline".to_owned()),
+        "exit" => Some(format!("exit {}", event["code"])),
         _ => None,
     }
 }
 
 pub fn story_of(journal: &Path) -> Vec<String> {
-    events_in(journal).into_iter().filter_map(tell).collect()
+    events_in(journal).iter().filter_map(tell).collect()
 }
 
 impl Service {
@@ -79,7 +75,7 @@ impl Service {
         self.directory.path().join("journal.jsonl")
     }
 
-    pub fn events(&self) -> Vec<Event> {
+    pub fn events(&self) -> Vec<Value> {
         events_in(&self.journal())
     }
 
@@ -87,16 +83,20 @@ impl Service {
         story_of(&self.journal())
     }
 
-    pub fn report(&self) -> Report {
-        Report::of(&Journal::read(&self.journal()).unwrap()).unwrap()
+    pub fn report(&self) -> Value {
+        report_of(&self.journal())
     }
 
     /// Each finding as `code` or `code:component`.
     pub fn findings(&self) -> Vec<String> {
-        let name = |finding: lastgasp::findings::Finding| {
-            finding.component.map_or(finding.code.to_owned(), |component| format!("{}:{component}", finding.code))
+        let name = |finding: &Value| {
+            [&finding["code"], &finding["component"]]
+                .iter()
+                .filter_map(|part| part.as_str())
+                .collect::<Vec<_>>()
+                .join(":")
         };
-        self.report().findings.into_iter().map(name).collect()
+        self.report()["findings"].as_array().unwrap().iter().map(name).collect()
     }
 
     pub fn wait_for(&self, line: &str) {
@@ -104,9 +104,8 @@ impl Service {
     }
 
     #[track_caller]
-    pub fn end_of(&self, component: &str) -> End {
-        let mut ends =
-            self.events().into_iter().filter_map(|event| if let Event::End(end) = event { Some(end) } else { None });
-        ends.find(|end| end.component == component).expect("an end")
+    pub fn end_of(&self, component: &str) -> Value {
+        let is_its_end = |event: &Value| event["event"] == "end" && event["component"] == component;
+        self.events().into_iter().find(is_its_end).expect("an end")
     }
 }

@@ -4,7 +4,6 @@ use std::net::TcpListener;
 use std::process::Command;
 
 use axum::http::HeaderMap;
-use lastgasp::journal::Event;
 use lastgasp::{Error, Phase};
 use nix::sys::signal::Signal;
 use prometheus::{Registry, TextEncoder};
@@ -40,8 +39,7 @@ fn the_culprit_reaches_the_hub_while_it_still_blocks() {
     let service = Service::start(&mut pushing(&["multi-thread", "holds-stderr", "600000"], &hub.url));
     service.process.wait_for("ready");
     service.process.signal(Signal::SIGTERM);
-    let Event::Launch(launch) = service.events().remove(0) else { panic!("no launch") };
-    let path = format!("/v1/shutdowns/{}", launch.id.unwrap());
+    let path = format!("/v1/shutdowns/{}", service.events()[0]["id"].as_str().unwrap());
     eventually("the culprit's start", || {
         Some(hub.get(&path)).filter(|reply| reply.status == 200 && steps_in(&reply.json()) == ["culprit unfinished"])
     });

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lastgasp::journal::{Event, Flushed, Journal};
 use lastgasp::{Builder, Phase, Runner};
 use opentelemetry::trace::{SpanId, Status, TracerProvider};
 use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
@@ -11,8 +10,10 @@ use tempfile::NamedTempFile;
 use tracing::{Dispatch, Instrument};
 use tracing_subscriber::layer::SubscriberExt;
 
-use super::service::{events_in, story_of};
+use super::service::story_of;
 use super::{block, embedded, ms};
+use crate::hub::collector::{Collector, Mood};
+use crate::support::{Hub, events_in, eventually};
 
 #[derive(Clone, Debug, Default)]
 struct Backend {
@@ -81,25 +82,26 @@ async fn the_apps_backend_gets_one_trace_with_each_dispose_once_and_the_apps_spa
 
     let (events, mut ids_seen) = (events_in(journal.path()), 0);
     for event in &events {
-        match event {
-            Event::Trace(trace) => {
-                assert!(spans.iter().all(|span| span.span_context.trace_id().to_string() == trace.trace_id));
-                assert_eq!(trace.span_id, id("shutdown").to_string());
+        match event["event"].as_str().unwrap() {
+            "trace" => {
+                assert!(spans.iter().all(|span| event["trace_id"] == span.span_context.trace_id().to_string()));
+                assert_eq!(event["span_id"], id("shutdown").to_string());
             }
-            Event::Start(start) => assert_eq!(start.span, Some(id(&start.component).to_string())),
+            "start" => assert_eq!(event["span"], id(event["component"].as_str().unwrap()).to_string()),
             _ => continue,
         }
         ids_seen += 1;
     }
     assert_eq!(ids_seen, 4);
-    assert_eq!(events[events.len() - 2], Event::Flushed(Flushed { root: true }));
+    let flushed = &events[events.len() - 2];
+    assert!(flushed["event"] == "flushed" && flushed["root"] == true, "{flushed}");
     assert_eq!(rebuilt(&journal), ["verdict"]);
 }
 
 #[tokio::test]
 async fn a_flush_that_fails_is_not_recorded_as_one_and_is_no_fault_of_the_service() {
     let journal = shut_down(&Backend { is_down: true, ..Backend::default() }).await;
-    assert!(!events_in(journal.path()).iter().any(|event| matches!(event, Event::Flushed(_))));
+    assert!(!events_in(journal.path()).iter().any(|event| event["event"] == "flushed"));
     assert_eq!(story_of(journal.path())[5..], ["start cache", "Ok cache", "exit 0"]);
     assert_eq!(rebuilt(&journal), ["blocks", "cache", "fails", "shutdown"]);
 }
@@ -130,8 +132,17 @@ async fn with_more_steps_than_the_apps_queue_holds_each_span_still_comes_from_ex
 
 /// The names of the spans that a hub would add, sorted.
 fn rebuilt(journal: &NamedTempFile) -> Vec<String> {
-    let trace = lastgasp::export::trace::Trace::of("id", &Journal::read(journal.path()).unwrap()).unwrap();
-    let mut names: Vec<String> = trace.spans.into_iter().map(|span| span.name.into_owned()).collect();
+    let bytes = std::fs::read(journal.path()).unwrap();
+    // The collector has a runtime of its own, which cannot start inside the test's.
+    let export = std::thread::spawn(move || {
+        let collector = Collector::start(Mood::Accepts);
+        let hub = Hub::start_with(|hub| hub.envs(collector.variables("http/protobuf")));
+        hub.post("id", bytes);
+        collector.await_spans(1);
+        eventually("the whole trace", || (hub.metric("lastgasp_pending_traces", &[]) == 0.0).then_some(()));
+        collector.await_spans(1)
+    });
+    let mut names: Vec<String> = export.join().unwrap().into_iter().map(|span| span.name).collect();
     names.sort_unstable();
     names
 }

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod http;
+mod journal;
 mod process;
 mod prometheus;
 mod sample;
@@ -11,6 +12,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use http::{Reply, free_port, get, request};
+pub use journal::{LONGEST_HOLD, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, events_in, now, random_id};
 use nix::sys::signal::{SigHandler, Signal, signal};
 pub use process::{Ended, Running};
 pub use prometheus::{Alerting, Prometheus};

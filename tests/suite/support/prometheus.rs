@@ -66,7 +66,7 @@ impl Prometheus {
 
     /// Waits until every target has been scraped successfully since this call.
     pub fn scrape(&self) {
-        let behind = format!("up == 0 or timestamp(up) <= {}", lastgasp::journal::now());
+        let behind = format!("up == 0 or timestamp(up) <= {}", crate::support::now());
         eventually("a scrape", || self.query(&behind).is_empty().then_some(()));
     }
 
@@ -137,7 +137,7 @@ impl Alerting {
         });
 
         // A marker waits longer in a new group than any earlier alert still has to, so it arrives last.
-        let marker = json!({ "alertname": MARKER, "service_name": lastgasp::journal::random_id() });
+        let marker = json!({ "alertname": MARKER, "service_name": crate::support::random_id() });
         let body = json!([{ "labels": marker }]).to_string();
         let reply = request("POST", &self.alerts_url, &[("content-type", "application/json")], body.as_bytes());
         assert_eq!(reply.expect("an answer").status, 200);

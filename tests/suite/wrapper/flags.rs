@@ -94,7 +94,7 @@ fn linger_lasts_until_the_final_figures_have_been_scraped() {
     let scene = Scene::new();
     let mut run = lingering(&scene, "1h");
     let url = served_url(&run);
-    std::thread::sleep(lastgasp::findings::LONGEST_HOLD);
+    std::thread::sleep(crate::support::LONGEST_HOLD);
     assert_eq!(status_of(&format!("{url}/readyz")), 503, "it outlasts the usual limit, and a probe is no scrape");
     let scrape = get(&format!("{url}/metrics")).unwrap();
     assert_eq!(scrape.metric("lastgasp_shutdowns_total", &[r#"service_name="api""#, r#"outcome="clean""#]), 1.0);

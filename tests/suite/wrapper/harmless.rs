@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use lastgasp::findings::LONGEST_HOLD;
+use crate::support::LONGEST_HOLD;
 use nix::unistd::Uid;
 
 use super::scene::*;
@@ -20,7 +20,7 @@ fn is_harmless(case: &str, run: &mut Command) -> String {
     let mut running = ready(run.env("STATUS", "42"));
     send(if contained { init_of(&running) } else { running.pid() }, libc::SIGTERM);
     let ended = running.wait();
-    let late = lastgasp::journal::now() - running.wait_for("gone at ").parse::<f64>().unwrap();
+    let late = crate::support::now() - running.wait_for("gone at ").parse::<f64>().unwrap();
     println!("{case}: {late:.3} s late");
     assert_eq!(ended.status, 42, "{case}");
     assert!(late < LONGEST_HOLD.as_secs_f64() + SLACK_SECONDS, "{case}: {late} s late");

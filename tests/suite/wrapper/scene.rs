@@ -147,7 +147,8 @@ pub fn status_of(url: &str) -> u16 {
 }
 
 pub fn journals_in(directory: &Path) -> usize {
-    lastgasp::delivery::journals_in(directory).unwrap().len()
+    let paths = directory.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|end| end == "jsonl")).count()
 }
 
 pub fn children_of(parent: Pid) -> Vec<Stat> {

@@ -120,5 +120,5 @@ fn an_app_that_writes_more_than_a_journal_holds_still_gets_its_ending() {
     next.terminate();
     assert_eq!((&report["exit_code"], &report["outcome"]), (&42.into(), &"faulty".into()));
     assert_eq!(codes(&report), ["abnormal-exit"], "a step whose end was left out is not called unfinished");
-    assert!(stored() < (lastgasp::journal::MAX_JOURNAL_BYTES + 8192) as f64);
+    assert!(stored() < (crate::support::MAX_JOURNAL_BYTES + 8192) as f64);
 }
