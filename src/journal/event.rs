@@ -124,17 +124,6 @@ impl Event {
             _ => Priority::Routine,
         }
     }
-
-    /// The event's error text, which may hold credentials.
-    pub fn error_mut(&mut self) -> Option<&mut String> {
-        match self {
-            Self::End(end) => end.error.as_mut(),
-            Self::Request(request) => request.error.as_mut(),
-            Self::Work(work) => work.error.as_mut(),
-            Self::Leaving(leaving) => leaving.error.as_mut(),
-            _ => None,
-        }
-    }
 }
 
 /// See [`Event::Dropped`].

@@ -11,11 +11,11 @@ mod life;
 mod limits;
 mod line;
 mod lives;
+pub mod masking;
 mod observed;
 mod outside;
 mod reader;
 mod redacting_reader;
-mod secrets;
 mod settings;
 mod signals;
 mod step;
@@ -31,15 +31,18 @@ pub use life::*;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, Priority, RETENTION};
 pub use line::{Line, lines, read_line};
 pub use lives::{Progress, Stage, last_life, lives};
+pub use masking::{mask, mask_line, mask_own};
 pub use observed::*;
 pub use outside::*;
 pub use reader::Journal;
 pub use redacting_reader::RedactingReader;
-pub use secrets::{SECRET_PATTERNS, mask, mask_line, mask_own};
 pub use settings::{Ignore, Settings, Slow};
 pub use signals::{signal_name, signal_number};
 pub use step::*;
 pub use writer::Writer;
+
+/// The rules that the Node probe still applies.
+pub const SECRET_PATTERNS: &str = include_str!("secrets.json");
 
 /// The journal format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;

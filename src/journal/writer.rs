@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 
 use super::limits::{ROUTINE_BYTES, START_UP_BYTES, VITAL_BYTES};
-use super::{Dropped, Entry, Event, MAX_LINE_BYTES, Priority, mask_own, random_id};
+use super::masking::mask_own_line;
+use super::{Dropped, Entry, Event, MAX_LINE_BYTES, Priority, random_id};
 
 /// Appends entries. It takes no lock, so a watchdog can write whatever the app's threads hold.
 #[derive(Debug)]
@@ -66,10 +67,7 @@ impl Writer {
     }
 
     /// Appends `entry` in one write, with credentials masked. In a full journal it is counted and left out.
-    pub fn append(&self, mut entry: Entry) -> io::Result<()> {
-        if let Some(error) = entry.event.error_mut() {
-            *error = mask_own(error);
-        }
+    pub fn append(&self, entry: Entry) -> io::Result<()> {
         let priority = entry.event.priority();
         let mut line = Vec::with_capacity(256);
         if priority == Priority::Framing {
@@ -82,6 +80,7 @@ impl Writer {
             self.note_begin();
         }
         entry.encode(&mut line);
+        let line = mask_own_line(&line);
         if line.len() > MAX_LINE_BYTES {
             return self.leave_out(1);
         }
