@@ -29,7 +29,7 @@ mod tests {
     fn the_error_is_quoted_without_its_credentials() {
         let end = r#"0.25 end "component":"db","outcome":"error","error":"no postgres://app:hunter2@db""#;
         let findings = findings(&[BEGIN, r#"0 start "component":"db""#, end, EXIT]);
-        assert_eq!(findings[0].message, "db failed after 250 ms: no postgres://app:***@db.");
+        assert_eq!(findings[0].message, "db failed after 250 ms: no postgres://***@db.");
     }
 
     #[test]

@@ -89,7 +89,7 @@ fn a_connection_that_outlasts_the_wait_holds_the_drain() {
 
 #[test]
 fn an_uncaught_error_is_quoted_without_its_password() {
-    plain("crash").run().finds(&["abnormal-exit"]).mentions(&["cannot reach postgres://app:***@db/x"]);
+    plain("crash").run().finds(&["abnormal-exit"]).mentions(&["cannot reach postgres://***@db/***"]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn errors_are_masked_as_the_rust_side_masks_them() {
     let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' }), new Error('Invalid `db.user.create()` invocation:\\n{ name: Ada }\\nNo such table')";
     evaluate(&preload, &format!("[...{}.map((text) => new Error(text)), {others}].forEach({rejects})", json!(texts)));
     let errors: Vec<_> = preload.events("end").iter().map(|end| end["error"].as_str().unwrap().to_owned()).collect();
-    assert_eq!(errors[..3], ["no postgres://app:***@db/x", "GET https://example.com/v1?***", "Authorization: ***"]);
+    assert_eq!(errors[..3], ["no postgres://***@db/***", "GET https://example.com/v1?***", "Authorization: ***"]);
     assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain", "No such table"]);
 }
 

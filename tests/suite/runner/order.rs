@@ -119,7 +119,7 @@ async fn errors_keep_their_sources_and_lose_their_credentials() {
     runner.step(Phase::WORKERS, "task").spawn(async |_| assert_eq!(1 + 1, 3, "no sums")).unwrap();
 
     let summary = runner.shutdown().await;
-    assert_eq!(outcome_of(&summary, "pool"), &Outcome::Failed("cannot flush: postgres://app:***@db is gone".into()));
+    assert_eq!(outcome_of(&summary, "pool"), &Outcome::Failed("cannot flush: postgres://***@db is gone".into()));
     assert!(outcome_of(&summary, "task").to_string().contains("panicked: assertion"), "{summary}");
     assert_eq!(summary.exit_code(), std::process::ExitCode::SUCCESS);
 }

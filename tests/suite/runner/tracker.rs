@@ -38,7 +38,7 @@ async fn a_drain_that_runs_out_of_time_names_and_cuts_the_jobs_left() {
     let summary = runner.shutdown().await;
     let Outcome::TimedOut(why) = outcome_of(&summary, "jobs") else { panic!("{summary}") };
     assert!(why.starts_with("its 500ms ran out: 1 of 4 in "), "{why}");
-    assert!(why.ends_with("left: sync https://app:***@crm, invoice 17, 1 more"), "{why}");
+    assert!(why.ends_with("left: sync https://***@crm, invoice 17, 1 more"), "{why}");
     assert_eq!(stuck.await.unwrap(), None);
 }
 

@@ -57,7 +57,7 @@ fn what_another_writer_puts_in_the_journal_is_masked_or_left_behind_on_the_way_t
     let summary = run.terminate().stderr;
     report_on(&hub, &id, |report| report["outcome"] == "faulty");
     for text in [summary, stored_by(&hub)] {
-        assert_says(&text, "redis://:***@cache");
+        assert_says(&text, "redis://***@cache");
         assert!(!text.contains(WORD), "{text}");
     }
 }
