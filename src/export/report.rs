@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::findings::{self, Finding, LimitsOfView, Severity};
 use crate::journal::{Journal, derived_id};
-use crate::timeline::{End, Owner, Step, StepOutcome, Timeline, clip};
+use crate::timeline::{Conclusion, Owner, StepOutcome, TimedStep, Timeline, clip};
 
 /// What happened in one shutdown, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -86,13 +86,13 @@ impl Outcome {
     }
 
     fn of(timeline: &Timeline, findings: &[Finding]) -> Self {
-        match timeline.end {
-            End::Open => Self::Running,
+        match timeline.conclusion {
+            Conclusion::Open => Self::Running,
             _ if timeline.deadline.is_some() => Self::Deadline,
             _ if timeline.killed() => Self::Killed,
-            End::Lost => Self::Lost,
+            Conclusion::Lost => Self::Lost,
             _ if findings.iter().any(|finding| finding.severity == Severity::Error) => Self::Faulty,
-            _ if timeline.dropped_events > 0 || timeline.end == End::Unheard => Self::Unverified,
+            _ if timeline.dropped_events > 0 || timeline.conclusion == Conclusion::Unheard => Self::Unverified,
             _ => Self::Clean,
         }
     }
@@ -130,7 +130,7 @@ pub struct ReportStep {
 }
 
 impl ReportStep {
-    fn of(step: &Step, timeline: &Timeline) -> Self {
+    fn of(step: &TimedStep, timeline: &Timeline) -> Self {
         Self {
             component: step.name().to_owned(),
             hook: step.hook.map(short),

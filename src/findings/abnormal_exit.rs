@@ -1,75 +1,116 @@
 //! The status is neither 0 nor that of the signal sent.
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Leaving, mask, signal_name, signal_number};
-use crate::timeline::{Probed, Timeline, clip, span};
+use super::prelude::*;
+use crate::journal::{signal_name, signal_number};
 
-pub(super) const RULE: Rule = Rule { code: "abnormal-exit", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "abnormal-exit", severity: Severity::Error, basis: Basis::Seen, find };
 
-const FIX: &str = "Read the app's last log lines for the error. A shutdown that worked should exit 0.";
+enum AbnormalExit<'t> {
+    AtDeadline {
+        deadline: f64,
+        code: i32,
+    },
+    Killed {
+        code: i32,
+    },
+    Ended {
+        code: i32,
+        leaving: Option<&'t Leaving>,
+    },
+    /// A cluster's primary or a launcher can end well although a process that served did not.
+    Child(&'t Fact<'t, Leaving>),
+}
 
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
     let sent = timeline.outside.sent.iter().map(|sent| sent.what.signal.as_str());
     let sent = sent.chain([timeline.signal.unwrap_or("SIGTERM")]);
-    let Some(code) = timeline.exit_code().filter(|&code| !is_normal(code, sent.clone())) else {
-        return behind_a_parent(timeline);
-    };
-    let after = span(timeline.duration);
+    let abnormal = timeline.exit_code().filter(|&code| !is_normal(code, sent) && !is_a_launchers_own(timeline, code));
+    let Some(code) = abnormal else { return failed_children(timeline) };
+
     let fault = match timeline.deadline {
         // The status is our own doing, and the cause has been named.
-        Some(_) if earlier.iter().any(|finding| finding.severity == Severity::Error) => return Vec::new(),
-        Some(deadline) => Fault::new(
-            format!("The process was still running at the {} deadline and ended with status {code}.", span(deadline)),
-            "Time the shutdown's steps to see which one is slow, or raise the deadline.",
-        ),
-        None if timeline.killed() => Fault::new(
-            format!("The process was killed (SIGKILL, status {code}) {after} into the shutdown."),
-            "Make the shutdown fit the platform's grace period, or raise that period. If the kill came sooner, look \
-             for an out-of-memory kill.",
-        ),
+        Some(_) if earlier.has_error => return Vec::new(),
+        Some(deadline) => AbnormalExit::AtDeadline { deadline, code },
+        None if timeline.killed() => AbnormalExit::Killed { code },
         None => {
-            let signal = timeline.exit().and_then(|exit| signal_number(exit.signal.as_ref()?.as_str()));
-            let how = signal.map_or_else(|| "exited".to_owned(), |signal| format!("died of {}", signal_name(signal)));
-            let leaving =
-                timeline.inside.apps().filter_map(|app| app.leaving.as_ref()).find(|leaving| leaving.what.code == code);
-            Fault::new(
-                format!(
-                    "The process {how} with status {code}, {after} into the shutdown.{}",
-                    leaving.and_then(|leaving| cause(leaving.what)).unwrap_or_default()
-                ),
-                FIX,
-            )
+            let mut leavings = timeline.inside.apps().filter_map(|app| Some(app.leaving.as_ref()?.what));
+            AbnormalExit::Ended { code, leaving: leavings.find(|leaving| leaving.code == code) }
         }
     };
-    vec![fault]
+    vec![Sighting::of(fault)]
 }
 
-fn is_normal<'a>(code: i32, signals: impl Iterator<Item = &'a str>) -> bool {
-    code == 0 || signals.filter_map(signal_number).any(|signal| code == 128 + signal)
+fn is_normal<'t>(code: i32, signals: impl IntoIterator<Item = &'t str>) -> bool {
+    code == 0 || signals.into_iter().filter_map(signal_number).any(|signal| code == 128 + signal)
 }
 
-/// A cluster's primary or a launcher can end well although a process that served did not.
-fn behind_a_parent(timeline: &Timeline) -> Vec<Fault> {
-    let children = timeline.inside.apps().filter(|app| !app.serves.is_empty() && Some(app.pid) != timeline.main_pid());
-    let fault = |app: &Probed| {
-        let leaving = app.leaving.as_ref()?;
-        // Its parent chooses the signal.
-        let code =
-            Some(leaving.what.code).filter(|&code| !is_normal(code, ["SIGTERM", "SIGINT", "SIGQUIT"].into_iter()))?;
-        let (after, cause) = (span(leaving.at), cause(leaving.what).unwrap_or_default());
-        Some(Fault::new(
-            format!("A child process that served exited with status {code}, {after} into the shutdown.{cause}"),
-            FIX,
-        ))
+/// A parent chooses the signal for its children.
+fn is_normal_for_a_child(code: i32) -> bool {
+    is_normal(code, ["SIGTERM", "SIGINT", "SIGQUIT"])
+}
+
+/// Some launchers exit with a signal's status of their own choosing when the app ends by a signal.
+fn is_a_launchers_own(timeline: &Timeline, code: i32) -> bool {
+    let is_launcher =
+        timeline.inside.probed(timeline.main_pid()).is_some_and(|main| matches!(main.role, Role::Launcher(_)));
+    let ended_by_signal = |app: &Watched| match &app.leaving {
+        Some(leaving) => leaving.what.code != 0 && is_normal_for_a_child(leaving.what.code),
+        None => app.heard.is_empty(),
     };
-    children.filter_map(fault).collect()
+    let exited = timeline.exit().is_some_and(|exit| exit.signal.is_none());
+    is_launcher && exited && code == 128 + libc::SIGHUP && timeline.inside.apps().any(ended_by_signal)
 }
 
-/// What the probe saw of the ending.
-fn cause(leaving: &Leaving) -> Option<String> {
-    match &leaving.error {
-        Some(error) => Some(format!(" An error was not caught: {}.", mask(error).trim_end_matches('.'))),
-        None => Some(format!(" It was ended at {}.", clip(leaving.at.as_deref()?))),
+fn failed_children<'t>(timeline: &'t Timeline<'t>) -> Vec<Sighting<'t>> {
+    let children = timeline.inside.apps().filter(|app| !app.serves.is_empty() && Some(app.pid) != timeline.main_pid());
+    let failed =
+        children.filter_map(|app| app.leaving.as_ref()).filter(|leaving| !is_normal_for_a_child(leaving.what.code));
+    failed.map(|leaving| Sighting::of(AbnormalExit::Child(leaving)).in_process(leaving.pid)).collect()
+}
+
+impl Fault for AbnormalExit<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let after = span(timeline.duration);
+        match *self {
+            Self::AtDeadline { deadline, code } => {
+                format!(
+                    "The process was still running at the {} deadline and ended with status {code}.",
+                    span(deadline)
+                )
+            }
+            Self::Killed { code } => {
+                format!("The process was killed (SIGKILL, status {code}) {after} into the shutdown.")
+            }
+            Self::Ended { code, leaving } => {
+                let signal = timeline.exit().and_then(|exit| signal_number(exit.signal.as_ref()?.as_str()));
+                let how =
+                    signal.map_or_else(|| "exited".to_owned(), |signal| format!("died of {}", signal_name(signal)));
+                let cause = leaving.map(cause).unwrap_or_default();
+                format!("The process {how} with status {code}, {after} into the shutdown.{cause}")
+            }
+            Self::Child(leaving) => format!(
+                "A child process that served exited with status {}, {} into the shutdown.{}",
+                leaving.what.code,
+                span(leaving.at),
+                cause(leaving.what)
+            ),
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self {
+            Self::AtDeadline { .. } => Advice::TimeTheSteps,
+            Self::Killed { .. } => Advice::FitShutdownInGrace,
+            Self::Ended { .. } | Self::Child(_) => Advice::ReadTheError,
+        }
+    }
+}
+
+fn cause(leaving: &Leaving) -> String {
+    match (&leaving.error, exit_place(leaving)) {
+        (Some(error), _) => format!(" An error was not caught: {}.", quoted(&crate::journal::mask(error))),
+        (None, Some(place)) => format!(" It was ended at {place}."),
+        (None, None) => String::new(),
     }
 }
 

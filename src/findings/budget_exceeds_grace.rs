@@ -2,42 +2,60 @@
 
 use std::time::Duration;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::Settings;
-use crate::timeline::{Timeline, seconds, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "budget-exceeds-grace", severity: Severity::Warning, check };
+pub(super) const RULE: Rule =
+    Rule { code: "budget-exceeds-grace", severity: Severity::Warning, basis: Basis::Seen, find };
 
 /// The longest that lastgasp holds a service's exit to deliver its figures.
 pub const LONGEST_HOLD: Duration = Duration::from_millis(1500);
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+#[derive(Clone, Copy)]
+struct Budget {
+    delay: f64,
+    deadline: f64,
+    grace: f64,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let Some(grace) = timeline.settings.iter().find_map(|settings| settings.grace).map(seconds) else {
         return Vec::new();
     };
     // The supervisor's delay comes before a runner's, and the deadline that falls first ends the process.
-    let (mut delay, mut first_deadline) = (0.0, None::<(f64, f64)>);
-    for Settings { drain_delay, deadline, .. } in &timeline.settings {
-        delay += drain_delay.map_or(0.0, seconds);
-        if let Some(deadline) = deadline.map(seconds)
-            && first_deadline.is_none_or(|(earlier_delay, earlier)| delay + deadline < earlier_delay + earlier)
-        {
-            first_deadline = Some((delay, deadline));
-        }
+    let mut delay = 0.0;
+    let mut budgets = Vec::new();
+    for settings in &timeline.settings {
+        delay += settings.drain_delay.map_or(0.0, seconds);
+        budgets.extend(settings.deadline.map(|deadline| Budget { delay, deadline: seconds(deadline), grace }));
     }
-    let (delay, deadline) = first_deadline.unwrap_or((delay, 0.0));
-    let total = seconds(delay + deadline + LONGEST_HOLD.as_secs_f64());
-    if total <= grace {
-        return Vec::new();
+    let first = budgets.into_iter().min_by(|one, other| one.total().total_cmp(&other.total()));
+    let budget = first.unwrap_or(Budget { delay, deadline: 0.0, grace });
+    if budget.total() > grace { vec![Sighting::of(budget)] } else { Vec::new() }
+}
+
+impl Budget {
+    fn total(&self) -> f64 {
+        seconds(self.delay + self.deadline + LONGEST_HOLD.as_secs_f64())
     }
-    let [delay, deadline, hold, total, grace] = [delay, deadline, LONGEST_HOLD.as_secs_f64(), total, grace].map(span);
-    vec![Fault::new(
+}
+
+impl Fault for Budget {
+    fn message(&self, _: &Timeline) -> String {
+        let [delay, deadline, hold, total, grace] =
+            [self.delay, self.deadline, LONGEST_HOLD.as_secs_f64(), self.total(), self.grace].map(span);
         format!(
             "The drain delay ({delay}), the deadline ({deadline}) and {hold} to report add up to {total}, but the \
              platform kills after {grace}."
-        ),
-        format!("Raise the platform's grace period to {total} or more, or shorten the delay or the deadline."),
-    )]
+        )
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::RaiseGrace
+    }
+
+    fn advice_detail(&self, _: &Timeline) -> String {
+        span(self.total())
+    }
 }
 
 #[cfg(test)]

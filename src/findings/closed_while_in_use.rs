@@ -1,65 +1,93 @@
 //! A resource closes under a running job or request that then uses it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Close, Resource, WorkState};
-use crate::timeline::{Fact, Overlaps, Probed, Task, Timeline, clip, span};
+use super::prelude::*;
+use crate::journal::{Close, Use};
+use crate::timeline::Overlaps;
 
-pub(super) const RULE: Rule = Rule { code: "closed-while-in-use", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "closed-while-in-use", severity: Severity::Error, basis: Basis::Seen, find };
 
-const FIX: &str = "Wait for requests and jobs to finish before closing what they use. In NestJS, close workers in \
-                   beforeApplicationShutdown and clients in onApplicationShutdown.";
-
-/// What the clients throw once they are closed. It stands in where the probe could not watch the client itself.
-const CLOSED_ERRORS: [&str; 4] = ["P2028", "after calling end", "Client was closed", "Connection is closed"];
-
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    timeline.inside.apps().flat_map(|process| in_process(timeline, process)).collect()
+struct ClosedInUse<'t> {
+    close: &'t Fact<'t, Close>,
+    work: &'t WorkItem<'t>,
+    /// None if only the work's error shows the use.
+    used: Option<&'t Fact<'t, Use>>,
 }
 
-fn in_process(timeline: &Timeline, process: &Probed) -> Vec<Fault> {
-    let closes = || process.closes.iter().filter(|close| close.what.resource == Resource::Client);
-    let first_closes: HashMap<_, _> = closes().rev().map(|close| (&close.what.instance, close)).collect();
-    let failed = || process.tasks.iter().filter(|task| task.state == WorkState::Failed);
-    let (failing, running) = (Overlaps::of(failed()), Overlaps::of(process.tasks.iter().filter(|task| !task.stream)));
-
-    let (mut faults, mut named) = (Vec::new(), HashSet::new());
-    for used in &process.uses {
-        let Some(task) = failing.at(used.line).or_else(|| running.at(used.line)) else { continue };
-        let Some(close) = first_closes.get(&used.what.instance).filter(|_| named.insert(&used.what.instance)) else {
-            continue;
-        };
-        let place = used.what.at.as_deref().map(|at| format!(" ({})", clip(at))).unwrap_or_default();
-        faults.push(fault(timeline, close, task, &format!(" It was used again at {}{place}.", span(used.at))));
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let mut sightings = Vec::new();
+    for process in timeline.inside.apps() {
+        let mut faults = seen_in_use(process);
+        if faults.is_empty() {
+            faults.extend(shown_by_an_error(process));
+        }
+        for fault in faults {
+            let Fact { pid, what: close, .. } = *fault.close;
+            let sighting = Sighting::of(fault).in_process(pid).about(clip(&close.component));
+            sightings.push(match timeline.step_with_id(pid, close.within.as_ref()) {
+                Some(closer) => sighting.in_step(timeline, closer),
+                None => sighting,
+            });
+        }
     }
-    if let Some(close) = closes().next().filter(|_| faults.is_empty()) {
-        let met_it = |task: &&Task| {
-            CLOSED_ERRORS.iter().any(|text| task.error.as_ref().is_some_and(|error| error.contains(text)))
-        };
-        faults.extend(
-            failed()
-                .filter(|task| task.last_line > close.line)
-                .find(met_it)
-                .map(|task| fault(timeline, close, task, "")),
+    sightings
+}
+
+fn client_closes<'t>(process: &'t Watched<'t>) -> impl DoubleEndedIterator<Item = &'t Fact<'t, Close>> {
+    process.closes.iter().filter(|close| close.what.resource == Resource::Client)
+}
+
+fn failed_work<'t>(process: &'t Watched<'t>) -> impl Iterator<Item = &'t WorkItem<'t>> {
+    process.work.iter().filter(|work| work.state == WorkState::Failed)
+}
+
+fn seen_in_use<'t>(process: &'t Watched<'t>) -> Vec<ClosedInUse<'t>> {
+    let mut first_closes: HashMap<_, _> =
+        client_closes(process).rev().map(|close| (&close.what.instance, close)).collect();
+    let failing = Overlaps::of(failed_work(process));
+    let running = Overlaps::of(process.work.iter().filter(|work| !work.stream));
+    let fault = |used: &'t Fact<Use>| {
+        let work = failing.at(used.line).or_else(|| running.at(used.line))?;
+        Some(ClosedInUse { close: first_closes.remove(&used.what.instance)?, work, used: Some(used) })
+    };
+    process.uses.iter().filter_map(fault).collect()
+}
+
+/// Stands in where the probe could not watch the client itself.
+fn shown_by_an_error<'t>(process: &'t Watched<'t>) -> Option<ClosedInUse<'t>> {
+    process.runtime.closed_errors.iter().find_map(|known| {
+        let close = client_closes(process).find(|close| known.clients.contains(&close.what.component.as_str()))?;
+        let is_known =
+            |error: &str| error.contains(known.text) && !known.unless.is_some_and(|text| error.contains(text));
+        let mut later = failed_work(process).filter(|work| work.last_line > close.line);
+        Some(ClosedInUse { close, work: later.find(|work| work.error.as_deref().is_some_and(is_known))?, used: None })
+    })
+}
+
+impl Fault for ClosedInUse<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let Self { close, work, used } = self;
+        let closer = timeline.step_with_id(close.pid, close.what.within.as_ref());
+        let mut message = format!(
+            "{} closed {}{} at {}, while {} was running.",
+            closer.map_or_else(|| "The app".to_owned(), |step| timeline.steps[step].label()),
+            clip(&close.what.component),
+            in_brackets(close.what.at.as_deref()),
+            span(close.at),
+            work.name
         );
+        if let Some(used) = used {
+            message += &format!(" It was used again at {}{}.", span(used.at), in_brackets(used.what.at.as_deref()));
+        }
+        if let Some(error) = &work.error {
+            message += &format!(" The job failed: {}.", quoted(error));
+        }
+        message
     }
-    faults
-}
 
-fn fault(timeline: &Timeline, close: &Fact<Close>, task: &Task, usage: &str) -> Fault {
-    let closer = timeline.step_with_id(close.pid, close.what.within.as_ref());
-    let who = closer.map_or_else(|| "The app".to_owned(), |step| timeline.steps[step].label());
-    let place = close.what.at.as_deref().map(|at| format!(" ({})", clip(at))).unwrap_or_default();
-    let resource = clip(&close.what.component);
-    let mut message =
-        format!("{who} closed {resource}{place} at {}, while {} was running.{usage}", span(close.at), task.name);
-    if let Some(error) = &task.error {
-        message += &format!(" The job failed: {}.", error.trim_end_matches('.'));
-    }
-    match closer {
-        Some(step) => Fault::new(message, FIX).in_step(timeline, step),
-        None => Fault::new(message, FIX).about(resource),
+    fn advice(&self) -> Advice {
+        Advice::CloseAfterWork
     }
 }
 
@@ -101,6 +129,8 @@ mod tests {
             ])
         };
         assert_eq!(failing("P2028: transaction not found"), ["closed-while-in-use:pg pool"]);
-        assert_eq!(failing("no such customer"), NOTHING);
+        for other_cause in ["no such customer", "P2028: the timeout was 5000 ms", "Connection is closed"] {
+            assert_eq!(failing(other_cause), NOTHING, "{other_cause}");
+        }
     }
 }

@@ -2,23 +2,29 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::timeline::{Step, StepOutcome, Timeline, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "dispose-failed", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "dispose-failed", severity: Severity::Error, basis: Basis::Seen, find };
 
-const FIX: &str = "Make the dispose safe to call in any state, such as already closed or never opened, and catch the \
-                   errors that do not matter when stopping, so that the clean-up after it still runs.";
+struct FailedStep<'t>(&'t TimedStep<'t>);
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let failed = || timeline.steps.iter().enumerate().filter(|(_, step)| step.outcome == StepOutcome::Error);
     let from_children: HashSet<_> = failed().filter_map(|(_, step)| Some((step.parent?, &step.error))).collect();
-    let fault = |(position, step): (usize, &Step)| {
-        let cause = step.error.as_deref().map(|error| format!(": {}", error.trim_end_matches('.'))).unwrap_or_default();
-        let message = format!("{} failed after {}{cause}.", step.located(), span(step.duration));
-        Fault::new(message, FIX).in_step(timeline, position)
-    };
-    failed().filter(|(position, step)| !from_children.contains(&(*position, &step.error))).map(fault).collect()
+    let causes = failed().filter(|(position, step)| !from_children.contains(&(*position, &step.error)));
+    causes.map(|(position, step)| Sighting::of(FailedStep(step)).in_step(timeline, position)).collect()
+}
+
+impl Fault for FailedStep<'_> {
+    fn message(&self, _: &Timeline) -> String {
+        let Self(step) = self;
+        let cause = step.error.as_deref().map(|error| format!(": {}", quoted(error))).unwrap_or_default();
+        format!("{} failed after {}{cause}.", step.located(), span(step.duration))
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::MakeDisposeSafe
+    }
 }
 
 #[cfg(test)]
@@ -46,6 +52,13 @@ mod tests {
         };
         assert_eq!(tree("boom"), ["dispose-failed:leaf"]);
         assert_eq!(tree("other"), ["dispose-failed:tree", "dispose-failed:leaf"]);
+    }
+
+    #[test]
+    fn a_failure_counts_although_a_full_journal_lost_its_start() {
+        let end = r#"2 end "component":"db","outcome":"error","duration":0.5"#;
+        assert_eq!(findings(&[BEGIN, FULL, end, EXIT])[0].message, "db failed after 500 ms.");
+        assert_eq!(found(&[BEGIN, end, EXIT]), NOTHING);
     }
 
     #[test]

@@ -1,56 +1,68 @@
 //! A step passes its timeout, or is still running at our deadline.
 
-use super::culprits::innermost;
+use super::connection_holds_drain;
+use super::prelude::*;
 use super::slow_handlers::{SlowHandler, slow_handlers};
-use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
-use crate::journal::Resource;
-use crate::timeline::{Step, StepOutcome, Timeline, span};
 
-pub(super) const RULE: Rule = Rule { code: "dispose-timeout", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "dispose-timeout", severity: Severity::Error, basis: Basis::NotYet, find };
 
-const FIX: &str = "Find what it waits for, and cancel or bound that wait: a poll, a lock, a peer that never answers. \
-                   Raise the time limit only if the work really needs it.";
+enum Timeout<'t> {
+    Step(&'t TimedStep<'t>),
+    Handler(SlowHandler<'t>),
+}
 
-const FIX_BLOCKED: &str = "Take the blocking call out of the async dispose, or register it as a blocking one, and give \
-                           that call a time limit of its own.";
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
+    let mut sightings = Vec::new();
+    for (position, step) in innermost(timeline, |step| step.outcome == StepOutcome::Timeout || step.overran()) {
+        if step.closes == Some(Resource::Server) && earlier.has(&connection_holds_drain::RULE) {
+            continue;
+        }
+        let basis = if step.open { Basis::NotYet } else { Basis::Seen };
+        sightings.push(Sighting::of(Timeout::Step(step)).in_step(timeline, position).resting_on(basis));
+    }
+    if timeline.deadline.is_some() {
+        sightings.extend(slow_handlers(timeline).into_iter().map(|handler| handler.sighting(Timeout::Handler)));
+    }
+    sightings
+}
 
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
-    // In a full journal an open step may have lost its `end`.
-    let timed_out =
-        |step: &Step| step.outcome == StepOutcome::Timeout || step.overran() && !(step.open && timeline.incomplete);
-    let fault = |(position, step): (usize, &Step)| {
-        let (name, took) = (step.located(), span(step.duration));
-        let mut message = match (timeline.deadline.filter(|_| step.open), step.timeout) {
-            (Some(deadline), _) => {
-                format!("{name} was still running at the {} deadline, after {took}.", span(deadline))
+impl Fault for Timeout<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let deadline = span(timeline.deadline.unwrap_or_default());
+        let step = match self {
+            Self::Step(step) => step,
+            Self::Handler(handler) => {
+                return format!("{} was still running at the {deadline} deadline.{}", handler.name(), handler.detail());
+            }
+        };
+        let name = step.located();
+        let took = span(step.duration);
+        let mut message = match step.timeout {
+            _ if step.open && timeline.deadline.is_some() => {
+                format!("{name} was still running at the {deadline} deadline, after {took}.")
             }
             // A runner's phase can run out of time before the step does.
-            (None, Some(timeout)) if step.duration < 0.95 * timeout => {
+            Some(timeout) if step.duration < 0.95 * timeout => {
                 format!("{name} was cut off after {took}, within its {} timeout.", span(timeout))
             }
-            (None, Some(timeout)) => format!("{name} passed its {} timeout and ran for {took}.", span(timeout)),
-            (None, None) => format!("{name} timed out after {took}."),
+            Some(timeout) => format!("{name} passed its {} timeout and ran for {took}.", span(timeout)),
+            None => format!("{name} timed out after {took}."),
         };
         if let Some(detail) = step.error.as_deref().or(step.note) {
-            message += &format!(" It said: {}.", detail.trim_end_matches('.'));
+            message += &format!(" It said: {}.", quoted(detail));
         }
         if step.abandoned {
             message += " It blocked its thread, was abandoned, and may still be running under the steps after it.";
         }
-        Fault::new(message, if step.abandoned { FIX_BLOCKED } else { FIX }).in_step(timeline, position)
-    };
-    let drain_is_named = has(earlier, &connection_holds_drain::RULE);
-    let steps =
-        innermost(timeline, timed_out).filter(|(_, step)| !(drain_is_named && step.closes == Some(Resource::Server)));
-    steps.map(fault).chain(handlers_at_deadline(timeline)).collect()
-}
+        message
+    }
 
-fn handlers_at_deadline(timeline: &Timeline) -> Vec<Fault> {
-    let Some(deadline) = timeline.deadline.map(span) else { return Vec::new() };
-    let fault = |SlowHandler { component, name, detail }| {
-        Fault::new(format!("{name} was still running at the {deadline} deadline.{detail}"), FIX).about(component)
-    };
-    slow_handlers(timeline).into_iter().map(fault).collect()
+    fn advice(&self) -> Advice {
+        match self {
+            Self::Step(step) if step.abandoned => Advice::MoveBlockingCall,
+            _ => Advice::BoundTheWait,
+        }
+    }
 }
 
 #[cfg(test)]

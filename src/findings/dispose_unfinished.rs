@@ -1,49 +1,75 @@
 //! The process exits, is killed or is lost inside a step.
 
-use super::culprits::innermost;
+use super::connection_holds_drain;
+use super::prelude::*;
 use super::slow_handlers::{SlowHandler, slow_handlers};
-use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
-use crate::journal::{Moment, Resource};
-use crate::timeline::{End, Step, StepOutcome, Timeline, span};
+use super::stopping::Stop;
 
-pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, basis: Basis::Never, find };
 
-const FIX_EXITED: &str = "Wait for this step before the process ends: look for a missing await, or for an exit call \
-                          on another path.";
+enum Unfinished<'t> {
+    Step(&'t TimedStep<'t>, Stop<'t>),
+    Handler(SlowHandler<'t>, Stop<'t>),
+}
 
-const FIX_PARENT: &str = "Have the parent wait for the app. In a shell script a trap interrupts `wait`, so call it \
-                          again after the trap, or start the app with `exec`.";
-
-const FIX_KILLED: &str = "Give this step a timeout that fits inside the platform's grace period, or raise that period. \
-                          If the kill came sooner, look for an out-of-memory kill.";
-
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
-    let (what, fix) = match timeline.end {
-        _ if timeline.incomplete => return Vec::new(),
-        End::Open | End::Unheard => return Vec::new(),
-        End::Lost => ("Reports stopped", FIX_KILLED),
-        End::Exited(_) if timeline.killed() => ("The process was killed", FIX_KILLED),
-        End::Exited(_) => ("The process exited", FIX_EXITED),
-    };
-    let fault = |(position, step): (usize, &Step)| {
-        let was_left = step.pid.is_some() && timeline.outside.process(Moment::Leftover, step.pid).is_some();
-        let (what, fix) = if was_left { ("The app's parent exited", FIX_PARENT) } else { (what, fix) };
-        let message = format!("{what} while {} was running, {} into it.", step.located(), span(step.duration));
-        Fault::new(message, fix).in_step(timeline, position)
-    };
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
     // An app need not wait for a library's close. If that cuts work short, work-abandoned says so.
-    let has_left = |step: &Step| timeline.inside.get(step.pid).is_some_and(|process| process.leaving.is_some());
+    let has_left = |step: &TimedStep| timeline.inside.probed(step.pid).is_some_and(|process| process.leaving.is_some());
     let is_unfinished =
-        |step: &Step| step.outcome == StepOutcome::Unfinished && !(step.closes.is_some() && has_left(step));
-    let drain_is_named = has(earlier, &connection_holds_drain::RULE);
-    let steps = innermost(timeline, is_unfinished)
-        .filter(|(_, step)| !(drain_is_named && step.closes == Some(Resource::Server)));
-    let handlers = slow_handlers(timeline).into_iter().filter(|_| timeline.deadline.is_none());
-    let handlers = handlers.map(|SlowHandler { component, name, detail }| {
-        Fault::new(format!("{name} was still running after {}. {what}.{detail}", span(timeline.duration)), fix)
-            .about(component)
-    });
-    steps.map(fault).chain(handlers).collect()
+        |step: &TimedStep| step.outcome == StepOutcome::Unfinished && !(step.closes.is_some() && has_left(step));
+
+    let mut sightings = Vec::new();
+    for (position, step) in innermost(timeline, is_unfinished) {
+        if step.closes != Some(Resource::Server) || !earlier.has(&connection_holds_drain::RULE) {
+            let fault = Unfinished::Step(step, Stop::of(timeline, step.pid));
+            sightings.push(Sighting::of(fault).in_step(timeline, position));
+        }
+    }
+    if timeline.deadline.is_none() {
+        for handler in slow_handlers(timeline) {
+            let stop = Stop::of(timeline, handler.pid);
+            sightings.push(handler.sighting(|handler| Unfinished::Handler(handler, stop)));
+        }
+    }
+    sightings
+}
+
+impl Unfinished<'_> {
+    fn stop(&self) -> &Stop<'_> {
+        let (Self::Step(_, stop) | Self::Handler(_, stop)) = self;
+        stop
+    }
+}
+
+impl Fault for Unfinished<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        match self {
+            Self::Step(step, stop) => {
+                format!("{stop} while {} was running, {} into it.", step.located(), span(step.duration))
+            }
+            Self::Handler(handler, stop) => {
+                format!(
+                    "{} was still running after {}. {stop}.{}",
+                    handler.name(),
+                    span(timeline.duration),
+                    handler.detail()
+                )
+            }
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self.stop() {
+            Stop::Exited(_) => Advice::AwaitStep,
+            Stop::LeftByParent => Advice::ParentMustWait,
+            Stop::KilledByParent { .. } => Advice::RaiseParentLimit,
+            Stop::Killed | Stop::Lost => Advice::FitStepInGrace,
+        }
+    }
+
+    fn advice_detail(&self, _: &Timeline) -> String {
+        self.stop().killer().to_owned()
+    }
 }
 
 #[cfg(test)]
@@ -63,6 +89,21 @@ mod tests {
     fn a_shutdown_that_is_still_going_or_a_full_journal_accuses_no_step() {
         assert_eq!(found(&[BEGIN, START]), NOTHING);
         assert_eq!(found(&[BEGIN, START, r#"1 dropped "count":1"#, EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn a_hub_that_was_away_accuses_no_step() {
+        assert_eq!(found(&[BEGIN, START, r#"1 lost "unheard":true"#]), NOTHING);
+    }
+
+    #[test]
+    fn a_process_manager_s_kill_is_named_with_its_limit() {
+        let manager = r#"-1 probe "pid":5,"runtime":"node","script":"/usr/bin/pm2-runtime""#;
+        let asks = r#"0.1 kill "pid":5,"target":7,"signal":"SIGINT""#;
+        let kills = r#"1.7 kill "pid":5,"target":7,"signal":"SIGKILL""#;
+        let found = findings(&[manager, PROBE, BEGIN, asks, r#"0.2 start "pid":7,"component":"db""#, kills, EXIT]);
+        assert_eq!(found[0].message, "pm2-runtime killed the process after 1.6 s while db was running, 1.5 s into it.");
+        assert!(found[0].fix.contains("kill_timeout"), "{found:?}");
     }
 
     #[test]

@@ -2,45 +2,47 @@
 
 use std::collections::HashMap;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::timeline::{Step, StepOutcome, Timeline, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "duplicate-hook", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "duplicate-hook", severity: Severity::Error, basis: Basis::Seen, find };
 
-const FIX: &str = "Let one signal handler drive the shutdown and remove the other. If two callers must be able to \
-                   ask for this hook, keep the first call's promise or future and give it to the second.";
+struct Repeat<'t> {
+    first: &'t TimedStep<'t>,
+    second: &'t TimedStep<'t>,
+    runs: usize,
+}
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let identity = |step: &TimedStep<'t>| (step.pid, step.component, step.instance, step.hook);
     let mut first_runs = HashMap::with_capacity(timeline.steps.len());
-    let mut repeats = Vec::new();
+    let mut second_runs = Vec::new();
     for (position, step) in timeline.steps.iter().enumerate().filter(|(_, step)| step.outcome != StepOutcome::Skipped) {
-        let (first, runs) = first_runs.entry(identity(step)).or_insert((position, 0));
+        let (_, runs) = first_runs.entry(identity(step)).or_insert((step, 0));
         *runs += 1;
         if *runs == 2 {
-            repeats.push((*first, position));
+            second_runs.push(position);
         }
     }
-    let fault = |(first, second): (usize, usize)| {
-        let step = &timeline.steps[second];
-        let times = match first_runs[&identity(step)].1 {
-            2 => "twice".to_owned(),
-            runs => format!("{runs} times"),
-        };
-        let (first, again) = (run(timeline, &timeline.steps[first]), run(timeline, step));
-        Fault::new(format!("{} ran {times}: {first}, and again {again}.", step.located()), FIX)
-            .in_step(timeline, second)
+    let sighting = |position: usize| {
+        let second = &timeline.steps[position];
+        let (first, runs) = first_runs[&identity(second)];
+        Sighting::of(Repeat { first, second, runs }).in_step(timeline, position)
     };
-    repeats.into_iter().map(fault).collect()
+    second_runs.into_iter().map(sighting).collect()
 }
 
-fn identity<'a>(step: &Step<'a>) -> impl Eq + std::hash::Hash + use<'a> {
-    (step.pid, step.component, step.instance, step.hook)
-}
+impl Fault for Repeat<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let run = |step: &TimedStep| match step.owner.and_then(|owner| timeline.owners.get(step.pid, owner)) {
+            Some(owner) => format!("at {} for {}", span(step.start), owner.describe()),
+            None => format!("at {}", span(step.start)),
+        };
+        let times = if self.runs == 2 { "twice".to_owned() } else { format!("{} times", self.runs) };
+        format!("{} ran {times}: {}, and again {}.", self.second.located(), run(self.first), run(self.second))
+    }
 
-fn run(timeline: &Timeline, step: &Step) -> String {
-    match step.owner.and_then(|owner| timeline.owners.get(step.pid, owner)) {
-        Some(owner) => format!("at {} for {}", span(step.start), owner.describe()),
-        None => format!("at {}", span(step.start)),
+    fn advice(&self) -> Advice {
+        Advice::RunHookOnce
     }
 }
 

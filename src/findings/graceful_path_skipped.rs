@@ -1,63 +1,80 @@
 //! A handler ends the process at once, with servers open and hooks unrun.
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Departure, Skip, WorkState};
-use crate::timeline::{Probed, Step, StepOutcome, Timeline, clip, is_passive, list, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "graceful-path-skipped", severity: Severity::Error, check };
-
-const FIX: &str = "Close the servers, wait for their requests and run the clean-up before exiting. If a development \
-                   mode takes this shortcut, switch it off: it hides every other shutdown fault.";
-
-const FIX_RUNNER: &str = "Await Runner::wait or Runner::shutdown before main returns or calls process::exit. Look for \
-                          another signal listener or a select that ends main first.";
+pub(super) const RULE: Rule =
+    Rule { code: "graceful-path-skipped", severity: Severity::Error, basis: Basis::NotYet, find };
 
 /// A handler that takes longer has waited for something, although the probe may not see what.
 const AT_ONCE_SECONDS: f64 = 1.0;
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    let in_node = timeline.inside.apps().filter_map(|process| skipped(timeline, process));
-    in_node.chain(runner_not_awaited(timeline)).filter(|_| !timeline.incomplete).collect()
+enum Skipped<'t> {
+    ByHandler { leaving: &'t Fact<'t, Leaving>, took: f64 },
+    RunnerNotAwaited { first: &'t TimedStep<'t> },
 }
 
-/// An exit inside a step is `dispose-unfinished`.
-fn runner_not_awaited(timeline: &Timeline) -> Option<Fault> {
-    let is_unrun = |step: &&Step| step.outcome == StepOutcome::Skipped && step.note == Some(Skip::EXITED);
-    let unrun = || timeline.steps.iter().filter(is_unrun);
-    let first = unrun().next().filter(|_| !timeline.steps.iter().any(|step| step.open))?;
-    let names = list(unrun().map(|step| clip(step.component).to_owned()));
-    let message = format!("The process exited after {}, before its runner had started {names}.", span(first.start));
-    Some(Fault::new(message, FIX_RUNNER))
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let mut sightings = Vec::new();
+    for process in timeline.inside.apps() {
+        sightings.extend(by_handler(timeline, process).map(|fault| Sighting::of(fault).in_process(process.pid)));
+    }
+    // An exit inside a step is `dispose-unfinished`.
+    if let Some(first) = timeline.steps.iter().find(|step| step.not_awaited)
+        && !timeline.steps.iter().any(|step| step.open)
+    {
+        sightings.push(Sighting::of(Skipped::RunnerNotAwaited { first }).in_process(first.pid));
+    }
+    sightings
 }
 
-fn skipped(timeline: &Timeline, process: &Probed) -> Option<Fault> {
-    let (heard, leaving) = (process.heard.first()?, process.leaving.as_ref()?);
-    let by_a_handler = matches!(leaving.what.how, Departure::Exit | Departure::Raise)
-        && !leaving.what.package.as_deref().is_some_and(is_passive);
-    let cleaned_up = !process.closes.is_empty() || timeline.steps_of(process.pid).next().is_some();
-    let drained = !process.tasks.is_empty() && process.tasks.iter().all(|task| task.state != WorkState::Running);
-    let took = leaving.at - heard.at;
-    if !by_a_handler || leaving.what.open.is_empty() || cleaned_up || drained || took >= AT_ONCE_SECONDS {
+fn by_handler<'t>(timeline: &Timeline, process: &'t Watched<'t>) -> Option<Skipped<'t>> {
+    let leaving = process.leaving.as_ref()?;
+    let took = leaving.at - process.heard.first()?.at;
+    let by_a_handler = leaving.what.is_deliberate() && !process.runtime.is_passive(leaving.what.package.as_deref());
+    if !by_a_handler || !leaving.what.leaves_something_open() || took >= AT_ONCE_SECONDS {
         return None;
     }
-    let owner = leaving.what.owner.as_ref().and_then(|owner| timeline.owners.get(leaving.pid, owner));
-    let who = owner.map_or_else(|| "A handler".to_owned(), |owner| format!("The listener from {}", owner.describe()));
-    let place = leaving.what.at.as_deref().map(|at| format!(" at {}", clip(at))).unwrap_or_default();
-    let open = list(leaving.what.open.iter().map(|name| clip(name).to_owned()));
-    let mut message = format!("{who} ended the process{place} after {}, with {open} open and no hook run.", span(took));
-    if let Some(mode) =
-        timeline.launch.and_then(|launch| launch.node_env.as_deref()).filter(|&mode| mode != "production")
-    {
-        message += &format!(" NODE_ENV is {}.", clip(mode));
+    let cleaned_up = !process.closes.is_empty() || timeline.steps_of(process.pid).next().is_some();
+    let cut_work = process.work.iter().any(|work| work.state == WorkState::Running);
+    let waited = leaving.what.deferred || !process.work.is_empty();
+    let was_graceful = cleaned_up || waited && !cut_work;
+    (!was_graceful).then_some(Skipped::ByHandler { leaving, took })
+}
+
+impl Fault for Skipped<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        match *self {
+            Self::RunnerNotAwaited { first } => {
+                let names =
+                    list(timeline.steps.iter().filter(|step| step.not_awaited).map(|step| step.name().to_owned()));
+                format!("The process exited after {}, before its runner had started {names}.", span(first.start))
+            }
+            Self::ByHandler { leaving: &Fact { pid, what: leaving, .. }, took } => {
+                let owner = leaving.owner.as_ref().and_then(|owner| timeline.owners.get(pid, owner));
+                let who = owner
+                    .map_or_else(|| "A handler".to_owned(), |owner| format!("The listener from {}", owner.describe()));
+                let place = exit_place(leaving).map(|place| format!(" at {place}")).unwrap_or_default();
+                let open = match &leaving.unclosed[..] {
+                    [] => list(leaving.open.iter().map(|name| clip(name).to_owned())),
+                    unclosed => holders_in_words(unclosed.iter()),
+                };
+                let mode = timeline.launch.and_then(|launch| launch.development_mode());
+                let mode = mode.map(|(variable, value)| format!(" {variable} is {}.", clip(value))).unwrap_or_default();
+                format!("{who} ended the process{place} after {}, with {open} open and no hook run.{mode}", span(took))
+            }
+        }
     }
-    Some(Fault::new(message, FIX))
+
+    fn advice(&self) -> Advice {
+        Advice::CleanUpBeforeExit
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use crate::findings::testing::*;
 
-    const LEAVES: &str = r#"0.01 leaving "pid":7,"how":"exit","open":["the http server"]"#;
+    const LEAVES: &str = r#"0.01 leaving "pid":7,"how":"exit","unclosed":[{"kind":"server"}]"#;
 
     #[test]
     fn exiting_at_once_counts_only_with_something_open() {
@@ -81,6 +98,9 @@ mod tests {
             NOTHING
         );
         assert_eq!(found(&[PROBE, BEGIN, HEARD, &LEAVES.replace("0.01", "2"), EXIT]), NOTHING);
+        let deferred = format!(r#"{LEAVES},"deferred":true"#);
+        assert_eq!(found(&[PROBE, BEGIN, HEARD, &deferred, EXIT]), NOTHING);
+        assert_eq!(found(&[PROBE, BEGIN, HEARD, REQUEST, &deferred, EXIT])[0], "graceful-path-skipped");
         assert_eq!(found(&[PROBE, BEGIN, HEARD, FULL, LEAVES, EXIT]), NOTHING);
     }
 }

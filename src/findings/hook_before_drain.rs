@@ -2,83 +2,107 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fault, Finding, Ignored, Rule, Severity};
-use crate::journal::{Resource, WorkKind};
-use crate::timeline::{Overlaps, Step, Task, Timeline, count, span};
+use super::Ignored;
+use super::prelude::*;
+use crate::timeline::Overlaps;
 
-pub(super) const RULE: Rule = Rule { code: "hook-before-drain", severity: Severity::Warning, check };
+pub(super) const RULE: Rule =
+    Rule { code: "hook-before-drain", severity: Severity::Warning, basis: Basis::NotYet, find };
 
-const FIX: &str = "Close the server and wait for its requests before any clean-up. NestJS calls onModuleDestroy \
-                   before it closes the server: drain first and then call app.close(), or move the work to \
-                   onApplicationShutdown.";
-
-/// A step with one of these in its name belongs to the drain.
-const DRAIN_WORDS: [&str; 11] =
-    ["drain", "ready", "readiness", "health", "http", "server", "stream", "socket", "request", "abort", "cancel"];
-
+/// Failing readiness or telling a stream to end leaves no trace, so such a step is excused by what it is called:
+/// a name that starts or ends with one of these words.
+const FIRST_WORDS: [&str; 5] = ["drain", "abort", "cancel", "health", "readiness"];
+const LAST_WORDS: [&str; 11] =
+    ["drain", "ready", "readiness", "health", "http", "https", "server", "stream", "socket", "websocket", "request"];
 /// Seen from outside, an answer arrives a little after the app has sent it.
 const TRANSIT_SECONDS: f64 = 0.1;
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    if timeline.incomplete {
-        return Vec::new();
-    }
-    let inside: HashMap<_, _> = timeline.inside.apps().map(|app| (Some(app.pid), requests(&app.tasks))).collect();
-    let outside = requests(if inside.is_empty() { &timeline.outside.tasks } else { &[] });
-    // A runner's phases are in the order that its author chose.
-    let has_runner = timeline.owners.all.iter().any(|owner| owner.listener.runner);
-    let (draining, ignored) = (draining_steps(timeline), Ignored::of(timeline));
+struct EarlyHook<'t> {
+    step: &'t TimedStep<'t>,
+    request: &'t WorkItem<'t>,
+    others: usize,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let inside: HashMap<_, _> = timeline.inside.apps().map(|app| (Some(app.pid), requests(&app.work))).collect();
+    let outside = requests(if inside.is_empty() { &timeline.outside.work } else { &[] });
+    let draining = steps_that_close(timeline, |resource| resource != Resource::Client);
+    let releasing = steps_that_close(timeline, |resource| resource == Resource::Client);
+    let ignored = Ignored::of(timeline);
 
     let mut early = timeline.steps.iter().enumerate().filter_map(|(position, step)| {
+        let outlasts_transit = |request: &&WorkItem| request.end.is_none_or(|end| end > step.start + TRANSIT_SECONDS);
         let request = match inside.get(&step.pid) {
             Some(requests) => requests.at(step.line)?,
-            None => outside
-                .at(step.line)
-                .filter(|request| request.end.is_none_or(|end| end > step.start + TRANSIT_SECONDS))?,
+            None => outside.at(step.line).filter(outlasts_transit)?,
         };
-        let excused =
-            has_runner || step.closes.is_some() || draining.contains(&position) || may_be_waiting(step, request);
-        (!excused && !ignored.covers(RULE.code, Some(step.name()))).then_some((position, step, request))
+        let runtime = timeline.runtime_of(step.pid);
+        let may_be_the_drain = step.hook.is_none_or(|hook| runtime.early_hooks.contains(&hook))
+            && (outlasts(step, request) || is_named_as_drain(step.name()) && !releasing.contains(&position));
+        let is_drain = step.closes.is_some() || draining.contains(&position) || may_be_the_drain;
+        let counts = runtime.sees.order_of_hooks && !is_drain && !ignored.covers(RULE.code, Some(step.name()));
+        counts.then_some((position, step, request))
     });
     let Some((position, step, request)) = early.next() else { return Vec::new() };
-    let rest = request.end.map_or_else(|| "never finished".to_owned(), |end| format!("ran until {}", span(end)));
-    let mut message = format!(
-        "{} started at {}, while {} was running; that request {rest}.",
-        step.located(),
-        span(step.start),
-        request.name
-    );
-    if let more @ 1.. = early.count() {
-        message += &format!(" {} started too early as well.", count(more, "other hook"));
-    }
-    vec![Fault::new(message, FIX).in_step(timeline, position)]
+    vec![Sighting::of(EarlyHook { step, request, others: early.count() }).in_step(timeline, position)]
 }
 
-fn requests<'t, 'a>(tasks: &'t [Task<'a>]) -> Overlaps<'t, 'a> {
-    Overlaps::of(tasks.iter().filter(|task| task.kind == WorkKind::Request && !task.stream))
+fn requests<'t>(work: &'t [WorkItem<'t>]) -> Overlaps<'t, 't> {
+    Overlaps::of(work.iter().filter(|item| item.kind == WorkKind::Request && !item.stream))
 }
 
-/// The steps that close a server or a worker, and the steps around those.
-fn draining_steps(timeline: &Timeline) -> HashSet<usize> {
-    let mut draining = HashSet::new();
-    for close in
-        timeline.inside.apps().flat_map(|app| &app.closes).filter(|close| close.what.resource != Resource::Client)
-    {
+/// The steps that close such a resource, and the steps around those.
+fn steps_that_close(timeline: &Timeline, is_wanted: fn(Resource) -> bool) -> HashSet<usize> {
+    let mut closers = HashSet::new();
+    for close in timeline.inside.apps().flat_map(|app| &app.closes).filter(|close| is_wanted(close.what.resource)) {
         let mut next = timeline.step_with_id(close.pid, close.what.within.as_ref());
-        while let Some(step) = next.filter(|&step| draining.insert(step)) {
+        while let Some(step) = next.filter(|&step| closers.insert(step)) {
             next = timeline.steps[step].parent;
         }
     }
-    draining
+    closers
 }
 
-/// Whether a step may itself be the wait for the requests, by means that cannot be seen.
-fn may_be_waiting(step: &Step, request: &Task) -> bool {
-    let outlasts = step.open || request.end.is_some_and(|end| step.end() + TRANSIT_SECONDS >= end);
-    // NestJS means this hook for what comes before the server closes.
-    let can_be = step.hook.is_none_or(|hook| hook == "beforeApplicationShutdown");
-    let name = step.name().to_lowercase();
-    can_be && (outlasts || DRAIN_WORDS.iter().any(|word| name.contains(word)))
+/// A step that lasts until the request has ended may be waiting for it.
+fn outlasts(step: &TimedStep, request: &WorkItem) -> bool {
+    step.open || request.end.is_some_and(|end| step.end() + TRANSIT_SECONDS >= end)
+}
+
+fn is_named_as_drain(name: &str) -> bool {
+    let mut spaced = String::new();
+    let mut after_lower_case = false;
+    for letter in name.chars() {
+        if letter.is_uppercase() && after_lower_case {
+            spaced.push(' ');
+        }
+        after_lower_case = letter.is_lowercase();
+        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+    }
+    let first = spaced.split_whitespace().next().unwrap_or_default();
+    let last = spaced.split_whitespace().next_back().unwrap_or_default();
+    FIRST_WORDS.contains(&first)
+        || LAST_WORDS.iter().any(|noun| last.strip_prefix(noun).is_some_and(|rest| ["", "s"].contains(&rest)))
+}
+
+impl Fault for EarlyHook<'_> {
+    fn message(&self, _: &Timeline) -> String {
+        let Self { step, request, others } = *self;
+        let rest = request.end.map_or_else(|| "never finished".to_owned(), |end| format!("ran until {}", span(end)));
+        let mut message = format!(
+            "{} started at {}, while {} was running; that request {rest}.",
+            step.located(),
+            span(step.start),
+            request.name
+        );
+        if others > 0 {
+            message += &format!(" {} started too early as well.", count(others, "other hook"));
+        }
+        message
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::DrainFirst
+    }
 }
 
 #[cfg(test)]
@@ -105,6 +129,17 @@ mod tests {
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, fails_readiness, END, DONE, EXIT]), NOTHING);
         let waits = r#"1 start "pid":7,"component":"settle","id":1"#;
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, waits, DONE, r#"2 end "pid":7,"id":1"#, EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn a_name_excuses_a_step_only_by_whole_words_and_never_against_what_it_did() {
+        let named = |name: &str, does: &str| {
+            let start = format!(r#"1 start "pid":7,"component":"{name}","id":1"#);
+            found(&[PROBE, BEGIN, REQUEST, &start, does, END, DONE, EXIT]).len()
+        };
+        assert_eq!(["readiness", "end-streams", "closeHTTP", "abortTurns"].map(|name| named(name, "1 alive")), [0; 4]);
+        assert_eq!(["httpClient", "alreadySent"].map(|name| named(name, "1 alive")), [1; 2]);
+        assert_eq!(named("http", r#"1 close "pid":7,"resource":"client","within":1"#), 1);
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::connection_holds_drain::Hold;
-use crate::journal::{Moment, Resource, Supervisor, WorkKind};
-use crate::timeline::{End, Outside, Task, Timeline, clip, count, span};
+use super::prelude::*;
+use crate::journal::{Entry, Event, Supervisor, Unobserved};
 
 /// More sentences of one kind than this would bury the findings.
 const MAX_SENTENCES: usize = 20;
@@ -28,7 +28,7 @@ impl LimitsOfView {
         let mut limits = Self::default();
         let mut said = HashSet::new();
         let unobserved = timeline.unobserved.iter().filter(|unobserved| said.insert(&unobserved.what));
-        let sentences = unobserved.map(|unobserved| format!("{}: {}", clip(&unobserved.what), clip(&unobserved.why)));
+        let sentences = unobserved.map(|unobserved| format!("{}: {}", clip(&unobserved.what), why(unobserved)));
         limits.not_observed.extend(sentences.take(MAX_SENTENCES));
         if timeline.dropped_events > 0 {
             limits
@@ -38,8 +38,12 @@ impl LimitsOfView {
         if timeline.stray_ends > 0 {
             limits.notes.push(format!("{} matched no start", count(timeline.stray_ends, "end event")));
         }
-        limits.notes.extend(leftovers(&timeline.outside));
-        if timeline.end != End::Open && !timeline.incomplete {
+        if timeline.conclusion == Conclusion::Unheard {
+            limits.not_observed.push("the end of the shutdown: the hub was away when the reports stopped".to_owned());
+        }
+        let left = timeline.outside.processes_at(Moment::Leftover).take(MAX_SENTENCES);
+        limits.notes.extend(left.map(|process| left_running(process.what, process.pid)));
+        if super::has_evidence(timeline, Basis::Never) {
             limits.not_observed.extend(blind_spots(timeline).map(str::to_owned));
             limits.not_exercised.extend(idle_paths(timeline));
             limits.notes.extend(short_hold(timeline));
@@ -48,11 +52,30 @@ impl LimitsOfView {
     }
 }
 
-/// A sentence for each process that the app left running.
-pub fn leftovers(outside: &Outside) -> impl Iterator<Item = String> {
-    outside.processes_at(Moment::Leftover).take(MAX_SENTENCES).map(|process| {
-        format!("{} (pid {}) was left running", clip(&process.what.name), process.pid.unwrap_or_default())
-    })
+/// A sentence for each process that an app left running, for one that ended with no shutdown.
+pub fn leftovers(entries: &[Entry]) -> impl Iterator<Item = String> {
+    let sentence = |entry: &Entry| match &entry.event {
+        Event::Process(process) if process.when == Moment::Leftover => Some(left_running(process, entry.pid)),
+        _ => None,
+    };
+    entries.iter().filter_map(sentence).take(MAX_SENTENCES)
+}
+
+fn left_running(process: &Process, pid: Option<u32>) -> String {
+    format!("{} (pid {}) was left running", clip(&process.name), pid.unwrap_or_default())
+}
+
+fn why(unobserved: &Unobserved) -> String {
+    let detail = clip(unobserved.detail.as_ref().map_or("unknown", Key::as_str));
+    match unobserved.reason.as_deref() {
+        Some("version") => format!("version {detail} is not known to the probe"),
+        Some("limit") => format!("there were more than {detail}"),
+        Some("frozen") => "the object is frozen".to_owned(),
+        Some("failed") => format!("the probe failed: {detail}"),
+        Some("disabled") => format!("it is switched off ({detail})"),
+        Some(other) => clip(other).to_owned(),
+        None => clip(&unobserved.why).to_owned(),
+    }
 }
 
 fn is_rehearsal(timeline: &Timeline) -> bool {
@@ -66,17 +89,19 @@ fn blind_spots(timeline: &Timeline) -> Option<&'static str> {
     if has_hooks {
         None
     } else if apps.peek().is_none() {
-        is_supervised.then_some("listeners, hooks and jobs: no Node probe ran in the app, and it wrote no steps")
+        is_supervised.then_some("listeners, hooks and jobs: no probe ran in the app, and it wrote no steps")
     } else if apps.all(|app| app.heard.is_empty() && app.leaving.is_none()) {
-        Some("requests and jobs inside the app: no listener ran, so the probe had no turn")
+        Some("requests and jobs inside the app: the process ended before the probe could look")
+    } else if timeline.runtime.sees.unmarked_cleanup {
+        None
     } else {
         Some("hand-written clean-up: it is timed only where it is wrapped in step()")
     }
 }
 
 fn idle_paths(timeline: &Timeline) -> Vec<String> {
-    let tasks = || timeline.inside.apps().flat_map(|app| &app.tasks).chain(&timeline.outside.tasks);
-    let lacks = |kind| !tasks().any(|task: &Task| task.kind == kind);
+    let work = || timeline.inside.apps().flat_map(|app| &app.work).chain(&timeline.outside.work);
+    let lacks = |kind| !work().any(|item: &WorkItem| item.kind == kind);
     let watched = |resource| timeline.inside.apps().any(|app| app.serves.contains(&resource) && !app.heard.is_empty());
     let mut paths = Vec::new();
     if lacks(WorkKind::Request) && (is_rehearsal(timeline) || watched(Resource::Server)) {
@@ -91,5 +116,5 @@ fn idle_paths(timeline: &Timeline) -> Vec<String> {
 
 fn short_hold(timeline: &Timeline) -> Option<String> {
     let hold = timeline.inside.apps().filter_map(|app| Hold::of(timeline, app)).find(Hold::is_brief)?;
-    Some(format!("{} delayed the server's close by {}", hold.connections, span(hold.seconds)))
+    Some(format!("{} delayed the server's close by {}", hold.connections(), span(hold.seconds)))
 }

@@ -1,65 +1,98 @@
-//! Node's loop is too busy to hear the signal.
+//! An event loop is too busy to hear the signal.
 
 use std::collections::HashMap;
 
-use super::{Fault, Finding, Rule, Severity, has, signal_not_forwarded};
-use crate::journal::Moment;
-use crate::timeline::{Probed, Timeline, clip, span};
+use super::prelude::*;
+use super::signal_not_forwarded;
 
-pub(super) const RULE: Rule = Rule { code: "loop-blocked", severity: Severity::Error, check };
-
-const FIX: &str = "Move long synchronous work to a worker thread, or split it so that it yields to the event loop. \
-                   No listener can run until it does.";
+pub(super) const RULE: Rule = Rule { code: "loop-blocked", severity: Severity::Error, basis: Basis::NotYet, find };
 
 /// A shorter wait may be a busy machine's doing.
 const LATE_SECONDS: f64 = 2.0;
 
-/// The names that Node's main thread goes by.
-const NODE: [&str; 3] = ["node", "MainThread", "node-MainThread"];
-
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
-    if timeline.incomplete || has(earlier, &signal_not_forwarded::RULE) {
-        return Vec::new();
-    }
-    let sent: HashMap<_, _> = timeline.outside.sent.iter().rev().map(|sent| (sent.pid, sent.at)).collect();
-    let inside =
-        timeline.inside.apps().filter_map(|process| in_node(timeline, process, sent.get(&Some(process.pid)).copied()));
-    let signal = clip(timeline.signal.unwrap_or("the signal"));
-    let running = timeline.outside.tasks.iter().find(|task| !task.stream);
-    let suspect = running.map(|task| format!(" {} was running.", task.name)).unwrap_or_default();
-    let fault = |how: String| Fault::new(format!("The event loop was blocked, so {signal} {how}.{suspect}"), FIX);
-    inside.chain(from_outside(timeline)).map(fault).collect()
+enum BlockedLoop<'t> {
+    HeardLate {
+        listener: &'t Owner<'t>,
+        wait: f64,
+    },
+    NeverHeard {
+        listener: &'t Owner<'t>,
+        wait: f64,
+    },
+    /// There was no probe, but the process was busy and still listening at the deadline.
+    Busy {
+        runtime: &'static str,
+    },
 }
 
-fn in_node(timeline: &Timeline, process: &Probed, sent: Option<f64>) -> Option<String> {
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
+    if earlier.has(&signal_not_forwarded::RULE) {
+        return Vec::new();
+    }
+    let first_sent: HashMap<_, _> = timeline.outside.sent.iter().rev().map(|sent| (sent.pid, sent.at)).collect();
+    let mut sightings = Vec::new();
+    for process in timeline.inside.apps().filter(|app| app.runtime.has_event_loop) {
+        let fault = inside(timeline, process, first_sent.get(&Some(process.pid)).copied());
+        sightings.extend(fault.map(|fault| Sighting::of(fault).in_process(process.pid)));
+    }
+    let mut unprobed =
+        timeline.outside.processes_at(Moment::Deadline).filter(|seen| timeline.inside.probed(seen.pid).is_none());
+    let is_busy = |seen: &&Fact<Process>| {
+        timeline.runtime_of(seen.pid).has_event_loop && seen.what.running && seen.what.is_listening()
+    };
+    if let Some(seen) = unprobed.find(is_busy) {
+        sightings
+            .push(Sighting::of(BlockedLoop::Busy { runtime: timeline.runtime_of(seen.pid).name }).in_process(seen.pid));
+    }
+    sightings
+}
+
+fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, sent: Option<f64>) -> Option<BlockedLoop<'t>> {
     let pid = Some(process.pid);
-    let listener = timeline.owners.standing(pid, timeline.signal?).max_by_key(|owner| !owner.is_passive())?.describe();
-    // Behind a shell or an init, nothing records that the signal was passed on.
-    let is_busy =
-        !process.probe.helper && timeline.outside.process(Moment::Deadline, pid).is_some_and(|seen| seen.what.running);
-    let sent = sent.or(process.kills.first().map(|kill| kill.at));
+    let listener = timeline.owners.standing(pid, timeline.signal?).max_by_key(|owner| !owner.is_passive())?;
+    let mut sent = sent.or(process.kills.first().map(|kill| kill.at));
     if let Some(heard) = process.heard.first() {
         let wait = heard.at - sent?;
-        return (wait >= LATE_SECONDS)
-            .then(|| format!("reached the listener from {listener} only after {}", span(wait)));
+        return (wait >= LATE_SECONDS).then_some(BlockedLoop::HeardLate { listener, wait });
     }
-    let sent = sent.or_else(|| timeline.outside.sent.first().map(|sent| sent.at).filter(|_| is_busy))?;
-    let killed_by_parent = process.kills.iter().find(|kill| kill.what.signal == "SIGKILL" && kill.at > sent);
+
+    // Behind a shell or an init, nothing records that the signal was passed on.
+    let is_busy = timeline.outside.process(Moment::Deadline, pid).is_some_and(|seen| seen.what.running);
+    if is_busy && process.role == Role::Main {
+        sent = sent.or(timeline.outside.sent.first().map(|sent| sent.at));
+    }
+    let sent = sent?;
+    let killed_by_parent = process.killed_by().filter(|kill| kill.at > sent);
     let wait = killed_by_parent.map_or(timeline.duration, |kill| kill.at) - sent;
     let gave_up =
         killed_by_parent.is_some() || timeline.deadline.is_some() || timeline.was_cut_off() && wait >= LATE_SECONDS;
-    (gave_up && process.leaving.is_none())
-        .then(|| format!("had not reached the listener from {listener} after {}", span(wait)))
+    (gave_up && process.leaving.is_none()).then_some(BlockedLoop::NeverHeard { listener, wait })
 }
 
-fn from_outside(timeline: &Timeline) -> Option<String> {
-    let mut unprobed =
-        timeline.outside.processes_at(Moment::Deadline).filter(|seen| timeline.inside.get(seen.pid).is_none());
-    let busy =
-        unprobed.any(|seen| NODE.contains(&seen.what.name.as_str()) && seen.what.running && seen.what.is_listening());
-    busy.then(|| {
-        format!("went unheard: after {} Node was still on the processor and still listening", span(timeline.duration))
-    })
+impl Fault for BlockedLoop<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let how = match *self {
+            Self::HeardLate { listener, wait } => {
+                format!("reached the listener from {} only after {}", listener.describe(), span(wait))
+            }
+            Self::NeverHeard { listener, wait } => {
+                format!("had not reached the listener from {} after {}", listener.describe(), span(wait))
+            }
+            Self::Busy { runtime } => {
+                format!(
+                    "went unheard: after {} {runtime} was still on the processor and still listening",
+                    span(timeline.duration)
+                )
+            }
+        };
+        let running = timeline.outside.work.iter().find(|request| !request.stream);
+        let suspect = running.map(|request| format!(" {} was running.", request.name)).unwrap_or_default();
+        format!("The event loop was blocked, so {} {how}.{suspect}", the_signal(timeline))
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::UnblockLoop
+    }
 }
 
 #[cfg(test)]

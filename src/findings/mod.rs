@@ -4,7 +4,6 @@ mod abnormal_exit;
 mod budget_exceeds_grace;
 mod closed_while_in_use;
 mod connection_holds_drain;
-mod culprits;
 mod dispose_failed;
 mod dispose_timeout;
 mod dispose_unfinished;
@@ -16,10 +15,13 @@ mod limits_of_view;
 mod loop_blocked;
 mod multiple_owners;
 mod no_handler;
+mod prelude;
+mod rule;
 mod signal_not_forwarded;
 mod signal_repeated;
 mod slow_dispose;
 mod slow_handlers;
+mod stopping;
 #[cfg(test)]
 mod testing;
 mod work_abandoned;
@@ -28,9 +30,10 @@ use std::collections::{HashMap, HashSet};
 
 pub use budget_exceeds_grace::LONGEST_HOLD;
 pub use limits_of_view::{LimitsOfView, leftovers};
+use rule::{Basis, Earlier, Rule, Sighting};
 use serde::{Deserialize, Serialize};
 
-use crate::timeline::Timeline;
+use crate::timeline::{Conclusion, Timeline};
 
 /// Root causes come first, and their consequences after.
 const RULES: &[Rule] = &[
@@ -53,39 +56,6 @@ const RULES: &[Rule] = &[
     slow_dispose::RULE,
     budget_exceeds_grace::RULE,
 ];
-
-struct Rule {
-    code: &'static str,
-    severity: Severity,
-    /// Gets the findings of the rules before it, so that it can leave out what they already explain.
-    check: fn(&Timeline, &[Finding]) -> Vec<Fault>,
-}
-
-/// What a rule found.
-struct Fault {
-    component: Option<String>,
-    step: Option<usize>,
-    message: String,
-    fix: String,
-}
-
-impl Fault {
-    fn new(message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { component: None, step: None, message: message.into(), fix: fix.into() }
-    }
-
-    fn about(self, component: &str) -> Self {
-        Self { component: Some(component.to_owned()), ..self }
-    }
-
-    fn in_step(self, timeline: &Timeline, step: usize) -> Self {
-        Self { component: Some(timeline.steps[step].name().to_owned()), step: Some(step), ..self }
-    }
-}
-
-fn has(findings: &[Finding], rule: &Rule) -> bool {
-    findings.iter().any(|finding| finding.code == rule.code)
-}
 
 /// The findings that `--ignore` leaves out.
 struct Ignored<'a>(HashSet<(&'a str, Option<&'a str>)>);
@@ -150,38 +120,60 @@ pub fn codes() -> impl Iterator<Item = &'static str> {
 /// The findings of a shutdown: root causes first, repeats folded, ignored ones left out.
 pub fn of(timeline: &Timeline) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let mut earlier = Earlier::default();
     for rule in RULES {
-        let faults = (rule.check)(timeline, &findings);
-        findings.extend(fold(rule, faults));
+        let mut sightings = (rule.find)(timeline, &earlier);
+        sightings.retain(|sighting| has_evidence(timeline, sighting.basis.unwrap_or(rule.basis)));
+        if !sightings.is_empty() {
+            earlier.codes.push(rule.code);
+            earlier.has_error |= rule.severity == Severity::Error;
+        }
+        findings.extend(by_component(sightings).iter().map(|alike| word(timeline, rule, alike)));
     }
+
     let ignored = Ignored::of(timeline);
     findings.retain(|finding| !ignored.covers(finding.code, finding.component.as_deref()));
     mention_abandoned_step(timeline, &mut findings);
     findings
 }
 
-/// One finding for each component, however many of its instances are at fault.
-fn fold(rule: &Rule, faults: Vec<Fault>) -> Vec<Finding> {
-    let (mut findings, mut positions) = (Vec::<Finding>::new(), HashMap::new());
-    for Fault { component, step, message, fix } in faults {
-        let position = *positions.entry(component.clone()).or_insert_with(|| {
-            findings.push(Finding {
-                code: rule.code,
-                severity: rule.severity,
-                component,
-                message,
-                fix,
-                count: 0,
-                step,
-            });
-            findings.len() - 1
-        });
-        findings[position].count += 1;
+/// The one place that decides what may be concluded from an event that is not there.
+fn has_evidence(timeline: &Timeline, basis: Basis) -> bool {
+    match basis {
+        Basis::Seen => true,
+        Basis::NotYet => !timeline.incomplete,
+        Basis::Never => !timeline.incomplete && timeline.conclusion != Conclusion::Open,
     }
-    for finding in findings.iter_mut().filter(|finding| finding.count > 1) {
-        finding.message += &format!(" {} more like it.", finding.count - 1);
+}
+
+/// One group for each component, however many of its instances are at fault.
+fn by_component(sightings: Vec<Sighting>) -> Vec<Vec<Sighting>> {
+    let mut groups: Vec<Vec<Sighting>> = Vec::new();
+    let mut positions = HashMap::new();
+    for sighting in sightings {
+        let position = *positions.entry(sighting.component).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(sighting);
     }
-    findings
+    groups
+}
+
+fn word(timeline: &Timeline, rule: &Rule, alike: &[Sighting]) -> Finding {
+    let Sighting { fault, pid, component, step, .. } = &alike[0];
+    let mut message = fault.message(timeline);
+    if alike.len() > 1 {
+        message += &format!(" {} more like it.", alike.len() - 1);
+    }
+    let runtime = if pid.is_some() { timeline.runtime_of(*pid) } else { timeline.runtime };
+    Finding {
+        code: rule.code,
+        severity: rule.severity,
+        component: component.map(str::to_owned),
+        message,
+        fix: runtime.advise(fault.advice()).replace("{}", &fault.advice_detail(timeline)),
+        count: alike.len(),
+        step: *step,
+    }
 }
 
 /// A step that was left running may be why a later one went wrong.

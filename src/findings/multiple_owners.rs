@@ -2,106 +2,139 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Departure, Key, Resource};
-use crate::timeline::{Probed, Timeline, clip, span};
+use super::prelude::*;
+use crate::journal::Close;
+use crate::runtimes::HandlerModel;
 
-pub(super) const RULE: Rule = Rule { code: "multiple-owners", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "multiple-owners", severity: Severity::Error, basis: Basis::Seen, find };
 
-const FIX: &str = "Let one listener drive the shutdown, and call the other's clean-up from it. In NestJS, leave out \
-                   enableShutdownHooks() when another listener calls app.close().";
+/// Two owners, each described, and what shows that both drive the shutdown.
+struct Rivals<'t>((String, String), Clash<'t>);
 
-const FIX_EXIT: &str = "Let one listener drive the shutdown and end the process, and await the other's clean-up from \
-                        it. If a library added the listener, switch its signal handling off.";
-
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    let in_node = || {
-        let mut processes = timeline.inside.apps();
-        processes.find_map(|process| close_one_server(timeline, process).or_else(|| one_ends_it(timeline, process)))
-    };
-    two_runners(timeline).or_else(|| both_run_hooks(timeline)).or_else(in_node).into_iter().collect()
+enum Clash<'t> {
+    TwoRunners,
+    BothRunHooks(&'t TimedStep<'t>, &'t TimedStep<'t>),
+    BothClose(&'t Fact<'t, Close>, &'t Fact<'t, Close>),
+    /// The first ended the process at this time, and cut the second short.
+    OneEndsIt(f64, Interrupted<'t>),
 }
 
-fn two_runners(timeline: &Timeline) -> Option<Fault> {
+enum Interrupted<'t> {
+    InStep(&'t TimedStep<'t>),
+    InHandler,
+    /// A listener in callback style returns at once. Only its timer shows that it had more to do.
+    InCallback,
+    NeverCalled,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let in_one_process = || {
+        let mut processes = timeline.inside.apps().filter(|app| app.runtime.handlers == HandlerModel::AllRun);
+        processes.find_map(|process| close_one_server(timeline, process).or_else(|| one_ends_it(timeline, process)))
+    };
+    two_runners(timeline).or_else(|| both_run_hooks(timeline)).or_else(in_one_process).into_iter().collect()
+}
+
+fn two_runners<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
     let mut first_runners = HashMap::new();
     timeline.owners.all.iter().filter(|owner| owner.listener.runner).find_map(|runner| {
         let first = *first_runners.entry(runner.pid).or_insert(runner);
-        (first.listener.owner != runner.listener.owner).then(|| {
-            Fault::new(
-                format!("Two runners claimed the signals: {} and {}.", first.describe(), runner.describe()),
-                "Create one runner, and hand it to the code that made the second.",
-            )
-        })
+        let is_another = first.listener.owner != runner.listener.owner;
+        is_another.then(|| Sighting::of(Rivals((first.describe(), runner.describe()), Clash::TwoRunners)))
     })
 }
 
-fn both_run_hooks(timeline: &Timeline) -> Option<Fault> {
+fn both_run_hooks<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
     let mut first_hooks = HashMap::new();
-    timeline.steps.iter().filter(|step| step.closes.is_none()).find_map(|step| {
+    let hooks = timeline.steps.iter().filter(|step| step.closes.is_none());
+    hooks.filter(|step| timeline.runtime_of(step.pid).handlers == HandlerModel::AllRun).find_map(|step| {
         let owner = step.owner?;
         let (first_owner, first) = *first_hooks.entry(step.pid).or_insert((owner, step));
-        let (one, other) = timeline.owners.rivals(step.pid, first_owner, owner)?;
-        let (first_at, at) = (span(first.start), span(step.start));
-        let message = format!(
-            "Two listeners each ran the shutdown: {one} started {} at {first_at}, and {other} started {} at {at}.",
-            first.label(),
-            step.label()
-        );
-        Some(Fault::new(message, FIX))
+        let owners = timeline.owners.rivals(step.pid, first_owner, owner)?;
+        Some(Sighting::of(Rivals(owners, Clash::BothRunHooks(first, step))).in_process(step.pid))
     })
 }
 
-fn close_one_server(timeline: &Timeline, process: &Probed) -> Option<Fault> {
+fn close_one_server<'t>(timeline: &Timeline, process: &'t Watched<'t>) -> Option<Sighting<'t>> {
     let mut first_closes = HashMap::new();
     process.closes.iter().filter(|close| close.what.resource == Resource::Server).find_map(|close| {
         let owner = close.what.owner.as_ref()?;
-        let (first_owner, first_at) = *first_closes.entry(&close.what.instance).or_insert((owner, close.at));
-        let (one, other) = timeline.owners.rivals(Some(process.pid), first_owner, owner)?;
-        let (server, first_at, at) = (clip(&close.what.component), span(first_at), span(close.at));
-        let message =
-            format!("Two listeners each closed the {server} server: {one} at {first_at}, and {other} at {at}.");
-        Some(Fault::new(message, FIX))
+        let (first_owner, first) = *first_closes.entry(&close.what.instance).or_insert((owner, close));
+        let owners = timeline.owners.rivals(close.pid, first_owner, owner)?;
+        Some(Sighting::of(Rivals(owners, Clash::BothClose(first, close))).in_process(close.pid))
     })
 }
 
-fn one_ends_it(timeline: &Timeline, process: &Probed) -> Option<Fault> {
-    let leaving = process.leaving.as_ref().filter(|_| !timeline.incomplete)?;
-    let ender =
-        leaving.what.owner.as_ref().filter(|_| matches!(leaving.what.how, Departure::Exit | Departure::Raise))?;
-    let pid = Some(process.pid);
-    let rival = |owner: &Key, when: &str, doing: &str| {
-        let (one, other) = timeline.owners.rivals(pid, ender, owner)?;
-        let message = format!(
-            "The listener from {one} ended the process at {}, {when} the one from {other} {doing}.",
-            span(leaving.at)
-        );
-        Some(Fault::new(message, FIX_EXIT))
-    };
+fn one_ends_it<'t>(timeline: &'t Timeline<'t>, process: &'t Watched<'t>) -> Option<Sighting<'t>> {
+    let &Fact { at, pid, what: leaving, .. } =
+        process.leaving.as_ref().filter(|leaving| leaving.what.is_deliberate())?;
+    let ender = leaving.owner.as_ref()?;
     let steps = || timeline.steps_of(process.pid);
-    let in_step = || {
-        let mut open = steps().filter(|step| step.open);
-        open.find_map(|step| rival(step.owner?, "while", &format!("was waiting for {}", step.label())))
-    };
+    let drivers: HashSet<_> = steps().filter_map(|step| step.owner).collect();
     let joined: HashSet<_> = process.joined.iter().collect();
-    let in_handler = || {
-        let mut working = process.unfinished_handlers().filter(|owner| !joined.contains(owner));
-        working.find_map(|owner| rival(owner, "while", "was still running"))
-    };
-    // A listener in callback style returns at once. Only its timer shows that it had more to do.
-    let in_callback = || {
-        let drivers: HashSet<_> = steps().filter_map(|step| step.owner).collect();
-        let mut waiting =
-            leaving.what.waiting.iter().filter(|owner| drivers.contains(owner) && !drivers.contains(ender));
-        waiting.find_map(|owner| rival(owner, "while", "was still cleaning up"))
-    };
-    // A later listener that never got its turn matters only if the clean-up was left to it.
-    let never_called = || {
-        let signal =
-            &process.heard.first().filter(|_| !leaving.what.open.is_empty() && steps().count() == 0)?.what.signal;
-        let mut waiting = timeline.owners.standing(pid, signal).map(|owner| &owner.listener.owner);
-        waiting.find_map(|owner| rival(owner, "before", "was called").filter(|_| !process.handlers.contains_key(owner)))
-    };
-    in_step().or_else(in_handler).or_else(in_callback).or_else(never_called)
+
+    let mut cut: Vec<(&Key, Interrupted)> = Vec::new();
+    cut.extend(steps().filter(|step| step.open).filter_map(|step| Some((step.owner?, Interrupted::InStep(step)))));
+    let working = process.unfinished_handlers().filter(|owner| !joined.contains(owner));
+    cut.extend(working.map(|owner| (owner, Interrupted::InHandler)));
+    if !drivers.contains(ender) {
+        let waiting = leaving.waiting.iter().filter(|owner| drivers.contains(owner));
+        cut.extend(waiting.map(|owner| (owner, Interrupted::InCallback)));
+    }
+    // A listener that never got its turn shows no behaviour. It matters only if the clean-up was left to it.
+    if let Some(heard) = process.heard.first()
+        && leaving.leaves_something_open()
+        && steps().next().is_none()
+    {
+        let standing = timeline.owners.standing(pid, &heard.what.signal).map(|owner| owner.listener);
+        let uncalled =
+            standing.filter(|listener| !listener.logs_only && !process.handlers.contains_key(&listener.owner));
+        cut.extend(uncalled.map(|listener| (&listener.owner, Interrupted::NeverCalled)));
+    }
+
+    cut.into_iter().find_map(|(owner, interrupted)| {
+        let fault = Rivals(timeline.owners.rivals(pid, ender, owner)?, Clash::OneEndsIt(at, interrupted));
+        Some(Sighting::of(fault).in_process(pid).resting_on(Basis::NotYet))
+    })
+}
+
+impl Fault for Rivals<'_> {
+    fn message(&self, _: &Timeline) -> String {
+        let Self((one, other), clash) = self;
+        match clash {
+            Clash::TwoRunners => format!("Two runners claimed the signals: {one} and {other}."),
+            Clash::BothRunHooks(first, second) => format!(
+                "Two listeners each ran the shutdown: {one} started {} at {}, and {other} started {} at {}.",
+                first.label(),
+                span(first.start),
+                second.label(),
+                span(second.start)
+            ),
+            Clash::BothClose(first, second) => format!(
+                "Two listeners each closed the {} server: {one} at {}, and {other} at {}.",
+                clip(&second.what.component),
+                span(first.at),
+                span(second.at)
+            ),
+            Clash::OneEndsIt(at, interrupted) => {
+                let when = match interrupted {
+                    Interrupted::InStep(step) => format!("while the one from {other} was waiting for {}", step.label()),
+                    Interrupted::InHandler => format!("while the one from {other} was still running"),
+                    Interrupted::InCallback => format!("while the one from {other} was still cleaning up"),
+                    Interrupted::NeverCalled => format!("before the one from {other} was called"),
+                };
+                format!("The listener from {one} ended the process at {}, {when}.", span(*at))
+            }
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self.1 {
+            Clash::TwoRunners => Advice::OneRunner,
+            Clash::BothRunHooks(..) | Clash::BothClose(..) => Advice::OneDriver,
+            Clash::OneEndsIt(..) => Advice::OneEnder,
+        }
+    }
 }
 
 #[cfg(test)]
@@ -161,8 +194,10 @@ mod tests {
     }
 
     #[test]
-    fn a_listener_that_only_logs_or_is_signal_exit_is_no_owner() {
-        assert_eq!(with(&format!(r#"{B},"logs_only":true"#), &[B_IS_CALLED, A_EXITS]), NOTHING);
-        assert_eq!(with(&B.replace(r#""b""#, r#""signal-exit""#), &[B_IS_CALLED, A_EXITS]), NOTHING);
+    fn a_listener_that_stands_in_for_the_default_or_flushes_telemetry_is_no_owner() {
+        for package in ["signal-exit", "@opentelemetry/auto-instrumentations-node"] {
+            let listener = B.replace(r#""b""#, &format!("{package:?}"));
+            assert!(!with(&listener, &[B_IS_CALLED, A_EXITS]).contains(&"multiple-owners".to_owned()), "{package}");
+        }
     }
 }

@@ -1,73 +1,103 @@
 //! The app dies of the signal's default action.
 
-use super::{Fault, Finding, Rule, Severity, has, signal_not_forwarded};
-use crate::journal::{Moment, WorkState, signal_number};
-use crate::timeline::{Probed, Timeline, clip, is_passive, span};
+use super::prelude::*;
+use super::signal_not_forwarded;
+use crate::journal::signal_number;
 
-pub(super) const RULE: Rule = Rule { code: "no-handler", severity: Severity::Warning, check };
+pub(super) const RULE: Rule = Rule { code: "no-handler", severity: Severity::Warning, basis: Basis::Never, find };
 
 /// The default action takes no longer than this, even on a busy machine.
 const AT_ONCE_SECONDS: f64 = 0.25;
 
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
-    let Some(signal) = timeline.signal.filter(|_| timeline.exit().is_some() && !timeline.incomplete) else {
-        return Vec::new();
-    };
-    if timeline.was_cut_off() || has(earlier, &signal_not_forwarded::RULE) {
+enum NoHandler<'t> {
+    /// The probe saw no listener for the signal, but perhaps one for another.
+    Inside { instead: Option<&'t Owner<'t>> },
+    /// The kernel's mask shows none.
+    InMask { name: &'t str },
+    /// Some runtimes catch the signal even with no handler, and then raise it again. So does an app that has cleaned up.
+    DiedAtOnce { name: &'t str },
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
+    let Some(signal) = timeline.signal else { return Vec::new() };
+    if timeline.exit().is_none() || timeline.was_cut_off() || earlier.has(&signal_not_forwarded::RULE) {
         return Vec::new();
     }
-    let message = timeline.inside.apps().find_map(|process| in_node(timeline, process, signal));
-    let fix = format!("Handle {}: stop taking work, finish what is running, close resources, then exit.", clip(signal));
-    message.or_else(|| from_outside(timeline, signal)).map(|message| Fault::new(message, fix)).into_iter().collect()
+    let sighting = timeline.inside.apps().find_map(|process| inside(timeline, process, signal));
+    sighting.or_else(|| outside(timeline, signal)).into_iter().collect()
 }
 
 fn has_status_of(timeline: &Timeline, signal: &str) -> bool {
     signal_number(signal).is_some_and(|number| timeline.exit_code() == Some(128 + number))
 }
 
-fn in_node(timeline: &Timeline, process: &Probed, signal: &str) -> Option<String> {
+fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, signal: &str) -> Option<Sighting<'t>> {
     let pid = Some(process.pid);
-    if process.probe.helper || timeline.owners.standing(pid, signal).any(|owner| !owner.is_passive()) {
+    if process.role != Role::Main || timeline.owners.standing(pid, signal).any(|owner| !owner.is_passive()) {
         return None;
     }
     let died_of_it = match &process.leaving {
-        // These libraries stand in for the default action. With nothing open, signal-exit's callbacks are the clean-up.
-        Some(leaving) => leaving.what.package.as_deref().is_some_and(is_passive) && !leaving.what.open.is_empty(),
+        // Such a package stands in for the default action. With nothing open, its callbacks are the clean-up.
+        Some(leaving) => {
+            process.runtime.is_passive(leaving.what.package.as_deref()) && leaving.what.leaves_something_open()
+        }
         None => {
             let was_running = pid == timeline.main_pid() || !process.serves.is_empty() || !process.kills.is_empty();
             process.heard.is_empty() && was_running && has_status_of(timeline, signal)
         }
     };
-    if !died_of_it {
-        return None;
-    }
-    let mut others = timeline.owners.in_process(pid).filter(|owner| !owner.is_passive());
-    let instead =
-        others.next().map(|owner| format!(" {} listens for {} only.", owner.describe(), clip(&owner.listener.signal)));
-    let (signal, after) = (clip(signal), span(timeline.duration));
-    Some(format!("The app has no listener for {signal} and died of it after {after}.{}", instead.unwrap_or_default()))
+    let instead = timeline.owners.in_process(pid).find(|owner| !owner.is_passive());
+    died_of_it.then(|| Sighting::of(NoHandler::Inside { instead }).in_process(pid))
 }
 
-fn from_outside(timeline: &Timeline, signal: &str) -> Option<String> {
-    let main =
-        timeline.outside.process(Moment::Signal, timeline.main_pid()).filter(|_| has_status_of(timeline, signal))?;
-    let mut listening = timeline.outside.processes_at(Moment::Signal).filter(|process| process.what.is_listening());
+fn outside<'t>(timeline: &'t Timeline<'t>, signal: &str) -> Option<Sighting<'t>> {
+    let main = timeline.outside.process(Moment::Signal, timeline.main_pid())?;
     // Behind an init or a launcher that passes the signal on, the app is the process that listens.
-    let app = if main.what.is_listening() { main } else { listening.next().unwrap_or(main) };
-    if timeline.inside.get(app.pid).is_some() {
+    let mut candidates = [main].into_iter().chain(timeline.outside.processes_at(Moment::Signal));
+    let app = candidates.find(|process| process.what.is_listening()).unwrap_or(main);
+    if !has_status_of(timeline, signal) || timeline.inside.probed(app.pid).is_some() {
         return None;
     }
-    let (name, signal, after) = (clip(&app.what.name), clip(signal), span(timeline.duration));
+    let name = clip(&app.what.name);
     if !app.what.handles_signal {
-        return Some(format!("{name} has no handler for {signal} and died of it after {after}."));
+        return Some(Sighting::of(NoHandler::InMask { name }).in_process(app.pid));
     }
-    // Node and Go catch the signal even with no handler, and then raise it again. So does an app that has cleaned up.
-    let sent = timeline.outside.sent.first()?.at;
-    let at_once = timeline.exit()?.signal.is_some() && timeline.duration - sent < AT_ONCE_SECONDS;
-    let cut = timeline.outside.tasks.iter().any(|task| !task.stream && task.state != WorkState::Done);
-    (at_once && cut && timeline.steps.is_empty()).then(|| {
-        format!("{name} died of {signal} after {after}, in the middle of a request: it seems to have no handler.")
-    })
+    let at_once =
+        timeline.exit()?.signal.is_some() && timeline.duration - timeline.outside.sent.first()?.at < AT_ONCE_SECONDS;
+    let cut = timeline.outside.work.iter().any(|request| !request.stream && request.state != WorkState::Done);
+    (at_once && cut && timeline.steps.is_empty())
+        .then(|| Sighting::of(NoHandler::DiedAtOnce { name }).in_process(app.pid))
+}
+
+impl Fault for NoHandler<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let signal = the_signal(timeline);
+        let after = span(timeline.duration);
+        match self {
+            Self::Inside { instead } => {
+                let instead = instead
+                    .map(|owner| format!(" {} listens for {} only.", owner.describe(), clip(&owner.listener.signal)));
+                format!(
+                    "The app has no listener for {signal} and died of it after {after}.{}",
+                    instead.unwrap_or_default()
+                )
+            }
+            Self::InMask { name } => format!("{name} has no handler for {signal} and died of it after {after}."),
+            Self::DiedAtOnce { name } => {
+                format!(
+                    "{name} died of {signal} after {after}, in the middle of a request: it seems to have no handler."
+                )
+            }
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::AddHandler
+    }
+
+    fn advice_detail(&self, timeline: &Timeline) -> String {
+        the_signal(timeline).to_owned()
+    }
 }
 
 #[cfg(test)]

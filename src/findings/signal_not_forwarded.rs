@@ -1,106 +1,100 @@
 //! A launcher keeps the signal from the app.
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::{Moment, Process};
-use crate::timeline::{End, Fact, Probed, Timeline, clip, span};
+use super::prelude::*;
+use crate::runtimes::launchers::{self, Launcher};
 
-pub(super) const RULE: Rule = Rule { code: "signal-not-forwarded", severity: Severity::Error, check };
-
-const FIX: &str = "Start the app directly, such as `node app.js` in place of `npm start`, or end the script with \
-                   `exec`, so that the app itself gets the signal.";
-
-const LAUNCHERS: [&str; 11] = ["sh", "bash", "dash", "ash", "zsh", "ksh", "busybox", "npm", "npx", "pnpm", "yarn"];
-
-/// These always pass a signal on, so an app behind one that has not heard it is blocked.
-const INITS: [&str; 5] = ["tini", "tini-static", "docker-init", "dumb-init", "catatonit"];
-
-/// A script that is itself the app waits in these.
-const UTILITIES: [&str; 5] = ["sleep", "tail", "tee", "cat", "logger"];
+pub(super) const RULE: Rule =
+    Rule { code: "signal-not-forwarded", severity: Severity::Error, basis: Basis::Never, find };
 
 /// An app behind a launcher has had time to hear the signal by then.
 const PATIENCE_SECONDS: f64 = 1.0;
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    let by_terminal = timeline.outside.sent.iter().any(|sent| sent.what.terminal);
+struct NotForwarded<'t> {
+    launcher: &'t str,
+    app: &'t str,
+    how: How,
+}
+
+enum How {
+    /// The launcher died, and we signalled the orphan at this time.
+    Rescued(f64),
+    Kept,
+    /// From outside, an app that is still draining looks like one that was never told.
+    LeftPerhapsTold,
+    LeftUntold,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let rescue = timeline.outside.sent.iter().find(|sent| sent.what.rescue);
-    let is_unaided = |line| rescue.is_none_or(|rescue| line < rescue.line);
-    let reached = |app: &Probed| {
-        let first =
-            app.heard.first().map(|heard| heard.line).into_iter().chain(app.kills.first().map(|kill| kill.line)).min();
-        Some(app.pid) != timeline.main_pid() && first.is_some_and(is_unaided)
-    };
-    if timeline.end == End::Open || timeline.incomplete || by_terminal || timeline.inside.apps().any(reached) {
-        return Vec::new();
-    }
-    // With no probe, a step is what shows that the app has the signal.
-    if timeline.inside.apps().next().is_none() && timeline.steps.iter().any(|step| is_unaided(step.line)) {
+    if has_reached_the_app(timeline, rescue.map_or(usize::MAX, |rescue| rescue.line)) {
         return Vec::new();
     }
     let Some((launcher, is_known)) = launcher(timeline) else { return Vec::new() };
     let seen = timeline.outside.processes.iter().find(|process| is_stranded(timeline, process, is_known));
-    let app = seen.map(|process| clip(&process.what.name)).or_else(|| never_heard(timeline).then_some("node"));
+    let app = seen.map(|process| clip(&process.what.name)).or_else(|| Some(never_heard(timeline)?.runtime.id));
     let Some(app) = app else { return Vec::new() };
 
-    let signal = clip(timeline.signal.unwrap_or("the signal"));
-    let message = match rescue {
-        Some(rescue) => format!(
-            "{launcher} died of {signal} without passing it on to {app}. lastgasp signalled the orphan itself, at {}.",
-            span(rescue.at)
-        ),
-        None if timeline.was_cut_off() => {
-            format!("{launcher} kept {signal} from {app}, which was still running after {}.", span(timeline.duration))
-        }
-        // From outside, an app that is still draining looks like one that was never told.
-        None if seen.is_some_and(|seen| seen.what.handles_signal && timeline.inside.get(seen.pid).is_none()) => {
-            format!(
-                "{launcher} ended after {} and left {app} running: it did not pass {signal} on, or did not wait.",
-                span(timeline.duration)
-            )
-        }
-        None => format!(
-            "{launcher} ended after {} and left {app} running, which {signal} had not reached.",
-            span(timeline.duration)
-        ),
+    let may_have_heard =
+        seen.is_some_and(|seen| seen.what.handles_signal && timeline.inside.probed(seen.pid).is_none());
+    let how = match rescue {
+        Some(rescue) => How::Rescued(rescue.at),
+        None if timeline.was_cut_off() => How::Kept,
+        None if may_have_heard => How::LeftPerhapsTold,
+        None => How::LeftUntold,
     };
-    vec![Fault::new(message, FIX)]
+    vec![Sighting::of(NotForwarded { launcher, app, how })]
+}
+
+/// Whether the signal got past the first process before the line at which we passed it on ourselves.
+fn has_reached_the_app(timeline: &Timeline, rescue_line: usize) -> bool {
+    if timeline.outside.sent.iter().any(|sent| sent.what.terminal) {
+        return true;
+    }
+    // With no probe, a step is what shows that the app has the signal.
+    if timeline.inside.apps().next().is_none() {
+        return timeline.steps.iter().any(|step| step.line < rescue_line);
+    }
+    timeline.inside.apps().filter(|app| Some(app.pid) != timeline.main_pid()).any(|app| {
+        app.heard.iter().any(|heard| heard.line < rescue_line) || app.kills.iter().any(|kill| kill.line < rescue_line)
+    })
 }
 
 /// The name of the process that was signalled, if it serves nothing itself, and whether it is a known launcher.
-fn launcher<'a>(timeline: &Timeline<'a>) -> Option<(&'a str, bool)> {
-    if let Some(main) = timeline.inside.get(timeline.main_pid()) {
-        return match &main.probe.launcher {
-            Some(name) => Some((clip(name), true)),
-            None => (main.serves.is_empty() && timeline.steps_of(main.pid).next().is_none())
-                .then_some(("The parent process", false)),
-        };
+fn launcher<'t>(timeline: &Timeline<'t>) -> Option<(&'t str, bool)> {
+    if let Some(main) = timeline.inside.probed(timeline.main_pid()) {
+        if let Role::Launcher(name) = main.role {
+            return Some((clip(name), true));
+        }
+        let only_starts = main.serves.is_empty() && timeline.steps_of(main.pid).next().is_none();
+        return only_starts.then_some(("The parent process", false));
     }
     let main = timeline.outside.process(Moment::Signal, timeline.main_pid())?.what;
-    let name = clip(&main.name);
-    // A script that is run by its own name goes by that name.
-    let is_known = is_launcher(main) || name.ends_with(".sh");
-    // An init that catches the signal passes it on. `node --run` catches it only to die of it.
+    let kind = classify(main);
+    let is_known = matches!(kind, Some(Launcher::Shell | Launcher::Tool(_)));
+    // An init that catches the signal passes it on. Some tools catch it only to die of it.
     let died_of_it = !main.handles_signal || timeline.outside.sent.iter().any(|sent| sent.what.rescue);
-    let kept_it = !INITS.contains(&name) && timeline.inside.apps().any(|app| is_waiting(timeline, app));
-    (is_known || (died_of_it || kept_it) && !main.is_listening()).then_some((name, is_known))
+    let kept_it = kind != Some(Launcher::Relay) && timeline.inside.apps().any(|app| is_waiting(timeline, app));
+    (is_known || (died_of_it || kept_it) && !main.is_listening()).then_some((clip(&main.name), is_known))
 }
 
-fn is_launcher(process: &Process) -> bool {
+fn classify(process: &Process) -> Option<Launcher> {
     // BusyBox is many programs.
     let program = process.program.as_deref().filter(|&program| program != "busybox");
-    LAUNCHERS.iter().any(|&name| name == process.name || Some(name) == program)
+    launchers::classify(&process.name, None).or_else(|| launchers::classify(program?, None))
 }
 
 fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher: bool) -> bool {
-    let (process, probed) = (seen.what, timeline.inside.get(seen.pid));
-    let is_plumbing = is_launcher(process)
-        || UTILITIES.contains(&process.name.as_str())
-        || probed.is_some_and(|probed| probed.probe.launcher.is_some());
+    let process = seen.what;
+    let probed = timeline.inside.probed(seen.pid);
+    let is_plumbing = matches!(classify(process), Some(Launcher::Shell | Launcher::Tool(_)))
+        || launchers::is_utility(&process.name)
+        || probed.is_some_and(|probed| matches!(probed.role, Role::Launcher(_)));
     let serves = process.is_listening() || probed.is_some_and(|probed| !probed.serves.is_empty());
     if seen.pid == timeline.main_pid() || is_plumbing || !(serves || behind_known_launcher) {
         return false;
     }
     match process.when {
-        Moment::Signal => false,
+        Moment::Signal | Moment::Unknown => false,
         Moment::Orphaned => true,
         // A busy process may have been signalled and not have noticed.
         Moment::Deadline if process.running && process.handles_signal => false,
@@ -108,17 +102,47 @@ fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher:
     }
 }
 
-/// Whether the probe alone shows it, as when nobody was left to look at the processes.
-fn never_heard(timeline: &Timeline) -> bool {
+/// The app that the probe alone shows to be waiting, as when nobody was left to look at the processes.
+fn never_heard<'t>(timeline: &'t Timeline<'t>) -> Option<&'t Watched<'t>> {
     let was_looked_at = timeline.outside.processes.iter().any(|process| process.what.when != Moment::Signal);
     let had_time = timeline.duration >= PATIENCE_SECONDS || timeline.exit().is_some_and(|exit| !exit.supervisor);
-    !was_looked_at && had_time && timeline.inside.apps().any(|app| is_waiting(timeline, app))
+    if was_looked_at || !had_time {
+        return None;
+    }
+    timeline.inside.apps().find(|app| Some(app.pid) != timeline.main_pid() && is_waiting(timeline, app))
 }
 
 /// Whether an app still serves, with a listener that the signal has not reached.
-fn is_waiting(timeline: &Timeline, app: &Probed) -> bool {
+fn is_waiting(timeline: &Timeline, app: &Watched) -> bool {
     let listens = timeline.owners.standing(Some(app.pid), timeline.signal.unwrap_or_default()).next().is_some();
     listens && !app.serves.is_empty() && app.heard.is_empty() && app.leaving.is_none()
+}
+
+impl Fault for NotForwarded<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let Self { launcher, app, how } = self;
+        let signal = the_signal(timeline);
+        let after = span(timeline.duration);
+        match how {
+            How::Rescued(at) => format!(
+                "{launcher} died of {signal} without passing it on to {app}. lastgasp signalled the orphan itself, at {}.",
+                span(*at)
+            ),
+            How::Kept => format!("{launcher} kept {signal} from {app}, which was still running after {after}."),
+            How::LeftPerhapsTold => {
+                format!(
+                    "{launcher} ended after {after} and left {app} running: it did not pass {signal} on, or did not wait."
+                )
+            }
+            How::LeftUntold => {
+                format!("{launcher} ended after {after} and left {app} running, which {signal} had not reached.")
+            }
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::StartDirectly
+    }
 }
 
 #[cfg(test)]

@@ -2,42 +2,58 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::Heard;
-use crate::timeline::{Fact, Probed, Timeline, clip, count, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "signal-repeated", severity: Severity::Warning, check };
+pub(super) const RULE: Rule = Rule { code: "signal-repeated", severity: Severity::Warning, basis: Basis::Seen, find };
 
-const FIX: &str = "Have the launcher pass each signal on once, or start the app without it. Many handlers take a \
-                   second signal as an order to stop at once.";
+struct Repeated<'t> {
+    sent: usize,
+    /// Each signal that the app got, and when.
+    got: Vec<(&'t str, f64)>,
+}
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
-    let sent = match timeline.inside.get(timeline.main_pid()) {
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let sent = match timeline.inside.probed(timeline.main_pid()) {
         // With no supervisor, what the first process heard is all that is known to have been sent.
-        Some(main) if timeline.outside.sent.is_empty() => from_others(main).count(),
+        Some(main) if timeline.outside.sent.is_empty() => heard_from_others(main).len(),
         _ => timeline.outside.sent.iter().filter(|sent| !sent.what.rescue).count(),
     };
+    if sent == 0 {
+        return Vec::new();
+    }
     // A signal that we gave an orphan ourselves is not the launcher's doing.
     let rescued: HashSet<_> =
         timeline.outside.sent.iter().filter(|sent| sent.what.rescue).map(|sent| sent.pid).collect();
-    let apps = timeline.inside.apps().filter(|_| sent > 0);
-    apps.filter_map(|app| repeated(app, sent + usize::from(rescued.contains(&Some(app.pid))))).collect()
+    let repeats = timeline
+        .inside
+        .apps()
+        .map(|app| Repeated { sent: sent + usize::from(rescued.contains(&Some(app.pid))), got: got(app) });
+    repeats.filter(|repeat| repeat.got.len() > repeat.sent).map(Sighting::of).collect()
 }
 
-fn from_others<'t, 'a>(process: &'t Probed<'a>) -> impl Iterator<Item = &'t Fact<'a, Heard>> {
-    process.heard.iter().filter(|heard| !heard.what.own)
+fn heard_from_others<'t>(process: &Watched<'t>) -> Vec<(&'t str, f64)> {
+    process.heard.iter().filter(|heard| !heard.what.own).map(|heard| (heard.what.signal.as_str(), heard.at)).collect()
 }
 
-fn repeated(process: &Probed, sent: usize) -> Option<Fault> {
-    let heard: Vec<_> = from_others(process).map(|heard| (heard.what.signal.as_str(), heard.at)).collect();
-    // After a `once` listener, the second signal kills the process before it can say so.
+fn got<'t>(process: &Watched<'t>) -> Vec<(&'t str, f64)> {
+    // After a listener that fires once, the second signal kills the process before it can say so.
     let last_line = process.leaving.as_ref().map_or(usize::MAX, |leaving| leaving.line);
     let kills = process.kills.iter().filter(|kill| kill.what.signal != "SIGKILL" && kill.line < last_line);
     let kills: Vec<_> = kills.map(|kill| (kill.what.signal.as_str(), kill.at)).collect();
-    let got = if kills.len() > heard.len() { kills } else { heard };
-    let &(signal, at) = got.get(sent)?;
-    let (got, signal, at) = (count(got.len(), "signal"), clip(signal), span(at));
-    Some(Fault::new(format!("The app got {got} for the {sent} sent: {signal} came again at {at}."), FIX))
+    let heard = heard_from_others(process);
+    if kills.len() > heard.len() { kills } else { heard }
+}
+
+impl Fault for Repeated<'_> {
+    fn message(&self, _: &Timeline) -> String {
+        let (signal, at) = self.got[self.sent];
+        let got = count(self.got.len(), "signal");
+        format!("The app got {got} for the {} sent: {} came again at {}.", self.sent, clip(signal), span(at))
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::ForwardOnce
+    }
 }
 
 #[cfg(test)]

@@ -2,19 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::{Fault, Finding, Rule, Severity};
-use crate::journal::Resource;
-use crate::timeline::{StepOutcome, Timeline, seconds, span};
+use super::prelude::*;
 
-pub(super) const RULE: Rule = Rule { code: "slow-dispose", severity: Severity::Warning, check };
+pub(super) const RULE: Rule = Rule { code: "slow-dispose", severity: Severity::Warning, basis: Basis::Seen, find };
 
 const SLOW_WITHOUT_TIMEOUT: f64 = 5.0;
 
-fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
+struct SlowStep<'t> {
+    step: &'t TimedStep<'t>,
+    /// The threshold that `--slow` set.
+    chosen: Option<f64>,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let overrides = timeline.settings.iter().flat_map(|settings| &settings.slow);
     let overrides: HashMap<_, _> = overrides.map(|slow| (slow.component.as_deref(), seconds(slow.seconds))).collect();
     let waits = time_in_children(timeline);
-    let mut faults = Vec::new();
+
+    let mut sightings = Vec::new();
     for (position, step) in timeline.steps.iter().enumerate() {
         if !matches!(step.outcome, StepOutcome::Ok | StepOutcome::Error) || step.overran() {
             continue;
@@ -23,25 +28,33 @@ fn check(timeline: &Timeline, _: &[Finding]) -> Vec<Fault> {
         let threshold = chosen.or(step.timeout.map(|timeout| timeout / 2.0)).unwrap_or(SLOW_WITHOUT_TIMEOUT);
         // Draining a server or a worker takes as long as its work does.
         let is_drain = chosen.is_none() && matches!(step.closes, Some(Resource::Server | Resource::Worker));
-        if is_drain || seconds(step.duration - waits[position]) <= threshold {
-            continue;
+        if !is_drain && seconds(step.duration - waits[position]) > threshold {
+            sightings.push(Sighting::of(SlowStep { step, chosen }).in_step(timeline, position));
         }
-        let measure = match (chosen, step.timeout) {
+    }
+    sightings
+}
+
+impl Fault for SlowStep<'_> {
+    fn message(&self, _: &Timeline) -> String {
+        let step = self.step;
+        let measure = match (self.chosen, step.timeout) {
             (Some(chosen), _) => format!("over the {} set by --slow", span(chosen)),
             (None, Some(timeout)) => {
                 format!("{:.0}% of its {} timeout", 100.0 * step.duration / timeout, span(timeout))
             }
             (None, None) => "and has no timeout".to_owned(),
         };
-        let fix = format!(
-            "Find what it waits for, and stop the source of that work earlier. If it needs this long, give it a \
-             timeout of over twice that, or pass --slow {}=DURATION.",
-            step.name()
-        );
-        let message = format!("{} took {}, {measure}.", step.located(), span(step.duration));
-        faults.push(Fault::new(message, fix).in_step(timeline, position));
+        format!("{} took {}, {measure}.", step.located(), span(step.duration))
     }
-    faults
+
+    fn advice(&self) -> Advice {
+        Advice::SpeedUpStep
+    }
+
+    fn advice_detail(&self, _: &Timeline) -> String {
+        self.step.name().to_owned()
+    }
 }
 
 /// For each step, how long at least one of its children was running.

@@ -1,64 +1,100 @@
-//! Finds a signal handler that was still at work, outside any step, when the process was killed.
+//! Finds a signal handler that was still at work, outside any step, when its process was killed.
 
-use crate::journal::{HolderKind, Moment, Process, WorkState};
-use crate::timeline::{Fact, Probed, Timeline, clip, holders_in_words, span};
+use super::prelude::*;
+use crate::journal::Holder;
 
 /// The component of a handler that no package added.
 const OWN_HANDLER: &str = "signal handler";
-
-/// The probe writes `alive` every 750 ms. A shorter silence may be a busy machine's doing.
+/// A probe on an event loop writes `alive` every 750 ms. A shorter silence may be a busy machine's doing.
 const BLOCKED_SECONDS: f64 = 2.0;
 
-pub(super) struct SlowHandler<'a> {
-    pub(super) component: &'a str,
-    /// The handler, as the subject of a sentence.
-    pub(super) name: String,
-    /// A sentence on what it may be waiting for, or nothing.
-    pub(super) detail: String,
+pub(super) struct SlowHandler<'t> {
+    pub pid: Option<u32>,
+    seen: Seen<'t>,
 }
 
-pub(super) fn slow_handlers<'a>(timeline: &Timeline<'a>) -> Vec<SlowHandler<'a>> {
-    if !timeline.was_cut_off() || timeline.incomplete || timeline.steps.iter().any(|step| step.open) {
+enum Seen<'t> {
+    Waiting(Owner<'t>, &'t [Holder]),
+    Blocking(Owner<'t>),
+    /// A process that closed its listener has reacted. With one thread and no child, only its handler can be running.
+    Outside(&'t Fact<'t, Process>),
+}
+
+pub(super) fn slow_handlers<'t>(timeline: &'t Timeline<'t>) -> Vec<SlowHandler<'t>> {
+    if timeline.steps.iter().any(|step| step.open) {
         return Vec::new();
     }
-    let inside = timeline.inside.apps().filter(|app| app.leaving.is_none()).filter_map(|app| in_node(timeline, app));
-    let mut survivors = timeline.outside.processes_at(Moment::Deadline);
-    let alone = survivors.next().filter(|_| survivors.next().is_none());
-    inside.chain(alone.and_then(|seen| from_outside(timeline, seen))).collect()
+    let was_killed = |app: &&Watched| app.leaving.is_none() && (timeline.was_cut_off() || app.killed_by().is_some());
+    let inside = timeline.inside.apps().filter(was_killed).filter_map(|app| inside(timeline, app));
+    inside.chain(outside(timeline)).collect()
 }
 
-/// A listener is at work while its promise is pending, or a timeout that it started is.
-fn in_node<'a>(timeline: &Timeline<'a>, process: &Probed<'a>) -> Option<SlowHandler<'a>> {
-    let timers = process.holders().iter().filter(|holder| holder.kind == HolderKind::Timer);
+/// A listener is at work until it has returned, or while a timeout that it started is pending.
+fn inside<'t>(timeline: &Timeline<'t>, process: &Watched<'t>) -> Option<SlowHandler<'t>> {
+    let pid = Some(process.pid);
     let is_blocked = is_blocked(timeline, process);
-    let called = process.closes.iter().filter_map(|close| close.what.owner.as_ref()).filter(|_| is_blocked);
-    let owners = process.unfinished_handlers().chain(timers.filter_map(|timer| timer.owner.as_ref())).chain(called);
+    let mut owners: Vec<_> = process.unfinished_handlers().collect();
+    let timers = process.holders().iter().filter(|holder| holder.kind == HolderKind::Timer);
+    owners.extend(timers.filter_map(|timer| timer.owner.as_ref()));
+    if is_blocked {
+        owners.extend(process.closes.iter().filter_map(|close| close.what.owner.as_ref()));
+    }
     let owner =
-        owners.filter_map(|owner| timeline.owners.get(Some(process.pid), owner)).find(|owner| !owner.is_passive())?;
-    let detail = match process.holders() {
-        _ if is_blocked => " The event loop was blocked by synchronous work.".to_owned(),
-        [] => String::new(),
-        holders => format!(" The process was kept alive by {}.", holders_in_words(holders.iter())),
-    };
-    let component = owner.listener.package.as_deref().map_or(OWN_HANDLER, clip);
-    Some(SlowHandler { component, name: format!("The listener from {}", owner.describe()), detail })
+        owners.into_iter().filter_map(|owner| timeline.owners.get(pid, owner)).find(|owner| !owner.is_passive())?;
+    Some(SlowHandler {
+        pid,
+        seen: if is_blocked { Seen::Blocking(owner) } else { Seen::Waiting(owner, process.holders()) },
+    })
 }
 
 /// Whether the probe had gone silent by the deadline. What it last saw holding the process is then out of date.
-fn is_blocked(timeline: &Timeline, process: &Probed) -> bool {
+fn is_blocked(timeline: &Timeline, process: &Watched) -> bool {
     let Some(seen) = timeline.outside.process(Moment::Deadline, Some(process.pid)) else { return false };
     let looked = process.holdings.last().map(|holding| holding.at);
-    let turns = [process.last_turn, looked, process.heard.first().map(|heard| heard.at)];
-    turns.into_iter().flatten().reduce(f64::max).is_some_and(|turn| seen.at - turn >= BLOCKED_SECONDS)
+    let turns = [process.last_alive, looked, process.heard.first().map(|heard| heard.at)];
+    let last_turn = turns.into_iter().flatten().reduce(f64::max);
+    process.runtime.has_event_loop && last_turn.is_some_and(|turn| seen.at - turn >= BLOCKED_SECONDS)
 }
 
-/// A process that closed its listener has reacted. With one thread and no child, only its handler can be running.
-fn from_outside<'a>(timeline: &Timeline, seen: &Fact<Process>) -> Option<SlowHandler<'a>> {
-    let reacted = timeline.outside.process(Moment::Signal, seen.pid)?.what.is_listening() && !seen.what.is_listening();
-    let is_idle = timeline.outside.tasks.iter().all(|task| task.state == WorkState::Done);
-    (reacted && is_idle && seen.what.threads == 1).then(|| SlowHandler {
-        component: OWN_HANDLER,
-        name: format!("The signal handler of {}", clip(&seen.what.name)),
-        detail: format!(" It had closed its listener within {}.", span(seen.at)),
-    })
+fn outside<'t>(timeline: &'t Timeline<'t>) -> Option<SlowHandler<'t>> {
+    let [alone] = timeline.outside.processes_at(Moment::Deadline).collect::<Vec<_>>()[..] else { return None };
+    let reacted =
+        timeline.outside.process(Moment::Signal, alone.pid)?.what.is_listening() && !alone.what.is_listening();
+    let is_idle = timeline.outside.work.iter().all(|request| request.state == WorkState::Done);
+    (reacted && is_idle && alone.what.threads == 1)
+        .then_some(SlowHandler { pid: alone.pid, seen: Seen::Outside(alone) })
+}
+
+impl<'t> SlowHandler<'t> {
+    /// The sighting of the fault that `fault` makes of this handler.
+    pub(super) fn sighting<F: Fault + 't>(self, fault: impl FnOnce(Self) -> F) -> Sighting<'t> {
+        let component = match &self.seen {
+            Seen::Waiting(owner, _) | Seen::Blocking(owner) => {
+                owner.listener.package.as_deref().map_or(OWN_HANDLER, clip)
+            }
+            Seen::Outside(_) => OWN_HANDLER,
+        };
+        let pid = self.pid;
+        Sighting::of(fault(self)).in_process(pid).about(component)
+    }
+
+    /// The handler, as the subject of a sentence.
+    pub(super) fn name(&self) -> String {
+        match &self.seen {
+            Seen::Waiting(owner, _) | Seen::Blocking(owner) => format!("The listener from {}", owner.describe()),
+            Seen::Outside(process) => format!("The signal handler of {}", clip(&process.what.name)),
+        }
+    }
+
+    /// A sentence on what it may be waiting for, or nothing.
+    pub(super) fn detail(&self) -> String {
+        match self.seen {
+            Seen::Waiting(_, []) => String::new(),
+            Seen::Waiting(_, holders) => {
+                format!(" The process was kept alive by {}.", holders_in_words(holders.iter()))
+            }
+            Seen::Blocking(_) => " The event loop was blocked by synchronous work.".to_owned(),
+            Seen::Outside(process) => format!(" It had closed its listener within {}.", span(process.at)),
+        }
+    }
 }

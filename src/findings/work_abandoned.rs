@@ -2,56 +2,73 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, Finding, Rule, Severity, connection_holds_drain, has};
-use crate::journal::{Moment, WorkKind, WorkState};
-use crate::timeline::{End, Probed, Task, Timeline, span};
+use super::connection_holds_drain;
+use super::prelude::*;
+use super::stopping::Stop;
 
-pub(super) const RULE: Rule = Rule { code: "work-abandoned", severity: Severity::Error, check };
+pub(super) const RULE: Rule = Rule { code: "work-abandoned", severity: Severity::Error, basis: Basis::Never, find };
 
-const FIX_REQUEST: &str = "Stop accepting connections, then wait for the running requests before closing their \
-                           connections or exiting. Give them a time limit that fits the deadline.";
+struct Abandoned<'t> {
+    work: &'t WorkItem<'t>,
+    stop: Stop<'t>,
+}
 
-const FIX_STREAM: &str = "End each open stream in the shutdown, so that its client sees a proper end and reconnects.";
+fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
+    let mut sightings = Vec::new();
+    let mut judge = |work: &'t WorkItem<'t>, pid: Option<u32>, is_gone: bool| {
+        let basis = match work.state {
+            _ if work.stream && earlier.has(&connection_holds_drain::RULE) => return,
+            WorkState::Cut => Basis::Seen,
+            WorkState::Running if is_gone => Basis::Never,
+            _ => return,
+        };
+        let stop = Stop::of(timeline, pid.or(timeline.main_pid()));
+        sightings.push(Sighting::of(Abandoned { work, stop }).in_process(pid).about(work.component).resting_on(basis));
+    };
 
-const FIX_JOB: &str = "Close the worker and wait for that before exiting. Keep jobs shorter than the deadline, or \
-                       let them stop early and be retried.";
-
-fn check(timeline: &Timeline, earlier: &[Finding]) -> Vec<Fault> {
-    let is_over = timeline.end != End::Open && !timeline.incomplete;
-    let cut = |task: &Task, is_gone: bool| task.state == WorkState::Cut || task.state == WorkState::Running && is_gone;
-    let outside = timeline.outside.tasks.iter().filter(|task| cut(task, is_over && timeline.was_cut_off()));
+    timeline.outside.work.iter().for_each(|request| judge(request, None, timeline.was_cut_off()));
     // A rehearsal's client knows best how its own requests ended.
-    let rehearsed: HashSet<_> = timeline.outside.tasks.iter().map(|task| task.name).collect();
-    let inside = timeline.inside.apps().flat_map(|process| {
-        let is_gone = is_over && has_gone(timeline, process);
-        process.tasks.iter().filter(move |task| cut(task, is_gone))
-    });
-    let stream_is_named = has(earlier, &connection_holds_drain::RULE);
-    let tasks = outside.chain(inside.filter(|task| !rehearsed.contains(task.name)));
-    tasks.filter(|task| !(task.stream && stream_is_named)).map(|task| fault(timeline, task)).collect()
-}
-
-fn has_gone(timeline: &Timeline, process: &Probed) -> bool {
-    let pid = Some(process.pid);
-    let is_supervised = timeline.exit().is_some_and(|exit| exit.supervisor);
-    let is_left_running = !is_supervised || timeline.outside.process(Moment::Leftover, pid).is_some();
-    process.leaving.is_some() || timeline.was_cut_off() || pid == timeline.main_pid() || !is_left_running
-}
-
-fn fault(timeline: &Timeline, task: &Task) -> Fault {
-    let (what, fix) = match task.kind {
-        WorkKind::Request if task.stream => (format!("The stream {}", task.name), FIX_STREAM),
-        WorkKind::Request => (format!("The request {}", task.name), FIX_REQUEST),
-        WorkKind::Job => (format!("The {}", task.name), FIX_JOB),
-    };
-    let message = match task.end {
-        Some(end) => format!("{what} was cut off {} into the shutdown.", span(end)),
-        None if timeline.end == End::Lost => {
-            format!("{what} was still running when reports stopped, at {}.", span(timeline.duration))
+    let rehearsed: HashSet<_> = timeline.outside.work.iter().map(|request| request.name).collect();
+    for process in timeline.inside.apps_and_runners() {
+        let is_gone = timeline.has_gone(process);
+        for work in process.work.iter().filter(|work| !rehearsed.contains(work.name)) {
+            judge(work, Some(process.pid), is_gone);
         }
-        None => format!("{what} was still running when the process ended, at {}.", span(timeline.duration)),
-    };
-    Fault::new(message, fix).about(task.component)
+    }
+    sightings
+}
+
+impl Fault for Abandoned<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let what = match self.work.kind {
+            WorkKind::Request if self.work.stream => format!("The stream {}", self.work.name),
+            WorkKind::Request => format!("The request {}", self.work.name),
+            WorkKind::Job => format!("The {}", self.work.name),
+        };
+        let ended = span(timeline.duration);
+        let message = match (self.work.end, self.stop) {
+            (Some(end), _) => format!("{what} was cut off {} into the shutdown.", span(end)),
+            (None, Stop::Lost) => format!("{what} was still running when reports stopped, at {ended}."),
+            (None, _) => format!("{what} was still running when the process ended, at {ended}."),
+        };
+        match self.stop {
+            Stop::KilledByParent { .. } => format!("{message} {}.", self.stop),
+            _ => message,
+        }
+    }
+
+    fn advice(&self) -> Advice {
+        match self.work.kind {
+            _ if matches!(self.stop, Stop::KilledByParent { .. }) => Advice::RaiseParentLimit,
+            WorkKind::Request if self.work.stream => Advice::EndStreams,
+            WorkKind::Request => Advice::WaitForRequests,
+            WorkKind::Job => Advice::WaitForJobs,
+        }
+    }
+
+    fn advice_detail(&self, _: &Timeline) -> String {
+        self.stop.killer().to_owned()
+    }
 }
 
 #[cfg(test)]

@@ -86,7 +86,7 @@ pub enum Event {
     Process(Process),
     /// A rehearsal's request moved on.
     Request(Request),
-    /// The Node probe watches this process.
+    /// A probe watches this process.
     Probe(Probe),
     /// The process takes requests or jobs.
     Serving(Serving),
@@ -144,6 +144,9 @@ pub struct Listener {
     /// Where it was added, as `file:line`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
+    /// The function that it calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
     /// The package that added it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
@@ -153,7 +156,7 @@ pub struct Listener {
     /// It is a shutdown runner, so it means to drive the whole shutdown.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub runner: bool,
-    /// Its source holds logging calls and nothing else.
+    /// Its source holds logging calls and nothing else. Before the signal there is no behaviour to go by.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub logs_only: bool,
     /// It has been taken off again.
@@ -166,8 +169,15 @@ pub struct Listener {
 pub struct Unobserved {
     /// What could not be watched.
     pub what: String,
-    /// Why not.
+    /// Why not, in words.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub why: String,
+    /// Why not, as a probe's code: `version`, `limit`, `frozen`, `failed` or `disabled`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The version, the limit or the error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Key>,
 }
 
 /// See [`Event::Trace`].

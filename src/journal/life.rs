@@ -41,6 +41,11 @@ impl Launch {
             ..Self::default()
         }
     }
+
+    /// The variable and value that put the app in a mode other than production.
+    pub fn development_mode(&self) -> Option<(&'static str, &str)> {
+        Some(("NODE_ENV", self.node_env.as_deref().filter(|&mode| mode != "production")?))
+    }
 }
 
 /// The command that watches the app from outside.

@@ -58,16 +58,23 @@ fn decode(line: &[u8]) -> Result<Entry, String> {
         return Err(if line.contains(&0) { "it is not UTF-8 text" } else { "it is not a JSON object" }.to_owned());
     }
     let entry = match serde_json::from_str::<Entry>(&text) {
-        Ok(entry) if entry.event != Event::Unknown => entry,
+        Ok(entry) if entry.event != Event::Unknown && has_textual_event(&text) => entry,
         _ => decode_leniently(serde_json::from_str(&text).map_err(|_| "it is not whole JSON")?)?,
     };
     if (0.0..LATEST_TIME).contains(&entry.t) { Ok(entry) } else { Err("`t` is not Unix seconds".to_owned()) }
 }
 
+/// serde would take a number for the position of a variant.
+fn has_textual_event(line: &str) -> bool {
+    line.contains(r#""event":""#) || line.contains(r#""event": ""#)
+}
+
 /// Reads a line as people write it by hand.
 fn decode_leniently(mut fields: Map<String, Value>) -> Result<Entry, String> {
-    if let Some(Value::String(name)) = fields.get_mut("event") {
-        name.make_ascii_lowercase();
+    match fields.get_mut("event") {
+        Some(Value::String(name)) => name.make_ascii_lowercase(),
+        Some(_) => return Err("`event` must be text".to_owned()),
+        None => {}
     }
     // A language with one type of number writes the exit status 0 as `0.0`.
     for value in fields.values_mut() {
@@ -84,9 +91,8 @@ fn name_the_field(fields: &Map<String, Value>, error: &serde_json::Error) -> Str
     if let Some(field) = missing(error) {
         return format!("{field} is missing");
     }
-    let Some(event) = fields.get("event").and_then(Value::as_str) else { return "`event` must be text".to_owned() };
     for (name, value) in fields {
-        let mut alone = json!({"t": 0, "event": event});
+        let mut alone = json!({"t": 0, "event": fields.get("event")});
         alone[name] = value.clone();
         let Err(error) = Entry::deserialize(&alone) else { continue };
         if missing(&error).is_none() {

@@ -6,6 +6,7 @@ mod batch;
 mod event;
 mod excerpt;
 mod file;
+mod holders;
 mod key;
 mod life;
 mod limits;
@@ -21,11 +22,13 @@ mod signals;
 mod step;
 #[cfg(test)]
 pub mod testing;
+mod work;
 mod writer;
 
 pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
 pub use file::JournalFile;
+pub use holders::*;
 pub use key::Key;
 pub use life::*;
 pub use limits::{MAX_JOURNAL_BYTES, MAX_LINE_BYTES, MAX_STORED_BYTES, Priority, RETENTION};
@@ -39,6 +42,7 @@ pub use redacting_reader::RedactingReader;
 pub use settings::{Ignore, Settings, Slow};
 pub use signals::{signal_name, signal_number};
 pub use step::*;
+pub use work::*;
 pub use writer::Writer;
 
 /// The rules that the Node probe still applies.

@@ -1,21 +1,36 @@
-//! The facts that the Node probe sees from inside the app.
+//! The facts that a probe sees from inside the app.
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::{Holder, Key};
 
 /// See [`Event::Probe`](super::Event::Probe).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Probe {
-    /// Node's version.
-    pub node: String,
-    /// The parent process.
-    pub parent: Option<u32>,
-    /// The launcher that this process is, such as `npm`.
+    /// The runtime's id. Release 0.1.0 wrote none, and probed only Node.
+    pub runtime: Option<String>,
+    /// The entry script or module.
+    pub script: Option<String>,
+    /// The processes between this one and the journal's owner, nearest first.
+    pub ancestors: Vec<Ancestor>,
+    /// It is a fork of a probed process.
+    pub forked: bool,
+    /// Release 0.1.0 wrote the launcher that this process is, in place of `script`.
     pub launcher: Option<String>,
-    /// It was started by the app, not by the supervisor or a launcher.
+    /// Release 0.1.0 wrote whether the app started this process, in place of `ancestors`.
     pub helper: bool,
+}
+
+/// A process above a probed one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ancestor {
+    pub pid: u32,
+    pub program: String,
+    pub script: Option<String>,
+    /// It restarts its child when a file changes.
+    pub watch: bool,
 }
 
 /// Something that is closed in a shutdown.
@@ -28,15 +43,15 @@ pub enum Resource {
     Worker,
     /// Requests and jobs use it, as they do a database's client.
     #[default]
-    #[serde(other)]
     Client,
+    #[serde(other)]
+    Unknown,
 }
 
 /// See [`Event::Serving`](super::Event::Serving).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Serving {
-    /// Through what.
     pub resource: Resource,
 }
 
@@ -44,7 +59,6 @@ pub struct Serving {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Heard {
-    /// The signal, such as `SIGTERM`.
     pub signal: String,
     /// The process sent it to itself.
     pub own: bool,
@@ -54,9 +68,8 @@ pub struct Heard {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Handler {
-    /// The listener.
     pub owner: Key,
-    /// It has returned, and the promise that it returned has settled.
+    /// It has returned, and any promise that it returned has settled.
     pub done: bool,
     /// It waits for a promise that another listener made. Such an event is no new call.
     pub joined: bool,
@@ -66,7 +79,6 @@ pub struct Handler {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Kill {
-    /// The signal, such as `SIGTERM`.
     pub signal: String,
     /// The process or process group that it went to.
     pub target: u32,
@@ -76,7 +88,6 @@ pub struct Kill {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Close {
-    /// What kind of thing is closed.
     pub resource: Resource,
     /// Its name, such as `http` or `pg pool`.
     pub component: String,
@@ -98,123 +109,27 @@ pub struct Close {
 pub struct Use {
     /// As on `close`.
     pub instance: Key,
-    /// Where it was used, as `file:line`.
     pub at: Option<String>,
-}
-
-/// See [`Event::Work`](super::Event::Work).
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Work {
-    /// Tells it from others in its process.
-    pub id: Key,
-    /// A request or a job.
-    pub kind: WorkKind,
-    /// What it came through, such as `http` or `bullmq:mail`.
-    pub component: String,
-    /// A request's method and path, or a job's name and id.
-    pub name: String,
-    /// The response is an event stream.
-    pub stream: bool,
-    /// How far it has come.
-    pub state: WorkState,
-    /// Why it failed.
-    pub error: Option<String>,
-}
-
-/// What a piece of work is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WorkKind {
-    /// An HTTP request.
-    Request,
-    /// A queue's job.
-    #[default]
-    #[serde(other)]
-    Job,
-}
-
-/// How far a piece of work has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WorkState {
-    /// It has not ended.
-    #[default]
-    Running,
-    /// It threw, or was answered with a status of 500 or more.
-    Failed,
-    /// The app closed its connection before the response was whole.
-    Cut,
-    /// Its client went away.
-    Left,
-    /// It finished.
-    #[serde(other)]
-    Done,
-}
-
-/// See [`Event::Holding`](super::Event::Holding).
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Holding {
-    /// Everything that keeps the process alive now.
-    pub holders: Vec<Holder>,
-}
-
-/// Things of one sort that keep a process alive.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Holder {
-    /// Their sort.
-    pub kind: HolderKind,
-    /// One of them in words, such as "a worker thread".
-    pub name: String,
-    /// How many there are.
-    pub count: u32,
-    /// Where they were made, as `file:line`.
-    pub at: Option<String>,
-    /// The listener that made them.
-    pub owner: Option<Key>,
-}
-
-/// What sort of thing keeps a process alive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HolderKind {
-    /// A server that still listens.
-    Server,
-    /// An idle or streaming connection to a server that no longer listens.
-    Connection,
-    /// An outgoing connection.
-    Socket,
-    /// A timer that fires once.
-    Timer,
-    /// A timer that repeats.
-    Interval,
-    /// A worker thread.
-    Thread,
-    /// A child process.
-    Child,
-    /// Anything else.
-    #[default]
-    #[serde(other)]
-    Other,
 }
 
 /// See [`Event::Leaving`](super::Event::Leaving).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Leaving {
-    /// What ends it.
     pub how: Departure,
     /// The status as a shell gives it.
     pub code: i32,
     /// The listener that the ending goes back to.
     pub owner: Option<Key>,
-    /// Where it was ended, as `file:line`.
+    /// The function that ended the process, its `file:line` and its package.
+    pub function: Option<String>,
     pub at: Option<String>,
-    /// The package that ended it.
     pub package: Option<String>,
-    /// The servers and workers that nobody has closed, in words.
+    /// The listener had waited for something before it ended the process.
+    pub deferred: bool,
+    /// The servers and workers that nobody has closed.
+    pub unclosed: Vec<Holder>,
+    /// Release 0.1.0 wrote those in words.
     pub open: Vec<String>,
     /// The listeners whose clean-up was to go on after a short timer.
     pub waiting: Vec<Key>,
@@ -222,11 +137,23 @@ pub struct Leaving {
     pub error: Option<String>,
 }
 
-/// What ends a Node process.
+impl Leaving {
+    /// Whether a server or worker was still open.
+    pub fn leaves_something_open(&self) -> bool {
+        !self.unclosed.is_empty() || !self.open.is_empty()
+    }
+
+    /// Whether the app's code chose to end the process.
+    pub fn is_deliberate(&self) -> bool {
+        matches!(self.how, Departure::Exit | Departure::Raise)
+    }
+}
+
+/// What ends a process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Departure {
-    /// A call of `process.exit()`.
+    /// A call of the runtime's `exit`.
     Exit,
     /// A signal that it sends itself.
     Raise,
@@ -234,6 +161,7 @@ pub enum Departure {
     Crash,
     /// Nothing is left to keep it alive.
     #[default]
-    #[serde(other)]
     Idle,
+    #[serde(other)]
+    Unknown,
 }

@@ -27,10 +27,13 @@ pub struct Process {
     /// The program's file, where it goes by another name, as a script's interpreter does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
+    /// The id of its runtime, if that was recognised.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<String>,
     /// Its parent. None for a child of the supervisor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<u32>,
-    /// It catches or ignores the shutdown's signal. Node always seems to.
+    /// It catches or ignores the shutdown's signal, or its masks cannot be read.
     pub handles_signal: bool,
     /// It was on a processor or waiting for one.
     pub running: bool,
@@ -61,6 +64,8 @@ pub enum Moment {
     Deadline,
     /// The app had ended, and this process was left running.
     Leftover,
+    #[serde(other)]
+    Unknown,
 }
 
 /// The TCP sockets of one process.
@@ -109,4 +114,6 @@ pub enum RequestState {
     Cut,
     /// The app closed the connection after answering.
     Closed,
+    #[serde(other)]
+    Unknown,
 }

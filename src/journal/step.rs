@@ -91,9 +91,25 @@ pub struct Skip {
     /// Why not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Why not, as a code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<SkipReason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipReason {
+    /// The app ended the process without waiting for the step.
+    Exited,
+    #[serde(other)]
+    Unknown,
 }
 
 impl Skip {
-    /// The note of a step that the app itself did not wait for.
+    /// The note of a step that the app did not wait for. Release 0.1.0 wrote only this, and no `reason`.
     pub const EXITED: &str = "the process exited";
+
+    pub fn was_not_awaited(&self) -> bool {
+        self.reason == Some(SkipReason::Exited) || self.note.as_deref() == Some(Self::EXITED)
+    }
 }

@@ -149,7 +149,7 @@ fn ending(cell: &Cell, ended: &Ended) -> Event {
         Outcome::TimedOut(why) | Outcome::Abandoned(why) => {
             (Ending::Timeout, (!ended.used_own_time).then(|| why.clone()))
         }
-        Outcome::Skipped(why) => return Event::Skip(Skip { component, note: Some(why.clone()) }),
+        Outcome::Skipped(why) => return Event::Skip(Skip { component, note: Some(why.clone()), reason: None }),
     };
     Event::End(End {
         component,

@@ -74,8 +74,11 @@ impl Plan {
             prepared.record(Entry::now(Event::Settings(prepared.plan.settings.clone())));
         }
         if let Err(why) = &prepared.probe {
-            let unobserved =
-                Unobserved { what: "the inside of Node processes".to_owned(), why: format!("no probe ({why})") };
+            let unobserved = Unobserved {
+                what: "the inside of Node processes".to_owned(),
+                why: format!("no probe ({why})"),
+                ..Unobserved::default()
+            };
             prepared.record(Entry::now(Event::Unobserved(unobserved)));
         }
         prepared

@@ -1,54 +1,57 @@
-//! What the Node probe saw inside each process.
+//! What probes and runners saw inside each process.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Fact, Task, elapsed};
-use crate::journal::{Close, Entry, Event, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Use};
+use super::roles::{Role, Roles};
+use super::{Fact, WorkItem};
+use crate::journal::{Close, Event, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Use};
+use crate::runtimes::Runtime;
 
-/// The probe's facts.
+/// The facts from inside.
 #[derive(Debug, Default)]
 pub struct Inside<'a> {
-    /// The Node processes by id, without those that had ended before the shutdown began.
-    pub processes: BTreeMap<u32, Probed<'a>>,
-    /// What held a process without a probe, as its runner said at the deadline.
-    pub after_runner: Option<&'a Holding>,
+    /// By id, without those that had ended before the shutdown began.
+    processes: BTreeMap<u32, Watched<'a>>,
 }
 
-/// One Node process.
+/// One process that said something of itself.
 #[derive(Debug)]
-pub struct Probed<'a> {
-    /// Its id.
+pub struct Watched<'a> {
     pub pid: u32,
-    /// What it is.
-    pub probe: &'a Probe,
+    pub runtime: &'static Runtime,
+    pub role: Role<'a>,
+    /// None if a runner or the app itself wrote the facts.
+    pub probe: Option<&'a Probe>,
     /// Through what it takes requests or jobs.
     pub serves: Vec<Resource>,
     /// The signals that reached its listeners.
     pub heard: Vec<Fact<'a, Heard>>,
-    /// The signals that other Node processes sent it. Each fact's `pid` is the sender.
+    /// The signals that other probed processes sent it. Each fact's `pid` is the sender.
     pub kills: Vec<Fact<'a, Kill>>,
     /// The listeners that were called, each with the number of its calls that have not finished.
     pub handlers: BTreeMap<&'a Key, usize>,
     /// Those of them that wait for another listener's promise.
     pub joined: Vec<&'a Key>,
-    /// Each call that closes something.
     pub closes: Vec<Fact<'a, Close>>,
     /// Each use of something closed.
     pub uses: Vec<Fact<'a, Use>>,
     /// Its requests and jobs, in the order that they were first seen.
-    pub tasks: Vec<Task<'a>>,
+    pub work: Vec<WorkItem<'a>>,
+    work_positions: HashMap<&'a Key, usize>,
     /// Each change in what keeps it alive.
     pub holdings: Vec<Fact<'a, Holding>>,
-    /// When its event loop last showed that it turns.
-    pub last_turn: Option<f64>,
+    /// When it last wrote `alive`.
+    pub last_alive: Option<f64>,
     /// How it ended, if it could say so.
     pub leaving: Option<Fact<'a, Leaving>>,
 }
 
-impl<'a> Probed<'a> {
-    fn new(pid: u32, probe: &'a Probe) -> Self {
+impl<'a> Watched<'a> {
+    fn new(pid: u32, probe: Option<&'a Probe>, roles: &Roles) -> Self {
         Self {
             pid,
+            runtime: roles.runtime(Some(pid)),
+            role: probe.map_or(Role::Main, |probe| roles.role(Some(pid), probe)),
             probe,
             serves: Vec::new(),
             heard: Vec::new(),
@@ -57,10 +60,47 @@ impl<'a> Probed<'a> {
             joined: Vec::new(),
             closes: Vec::new(),
             uses: Vec::new(),
-            tasks: Vec::new(),
+            work: Vec::new(),
+            work_positions: HashMap::new(),
             holdings: Vec::new(),
-            last_turn: None,
+            last_alive: None,
             leaving: None,
+        }
+    }
+
+    fn take_in(&mut self, fact: &Fact<'a, Event>) {
+        match fact.what {
+            Event::Serving(serving) if !self.serves.contains(&serving.resource) => self.serves.push(serving.resource),
+            Event::Heard(heard) => self.heard.push(fact.of(heard)),
+            Event::Handler(handler) if handler.joined => self.joined.push(&handler.owner),
+            Event::Handler(handler) => {
+                let unfinished = self.handlers.entry(&handler.owner).or_default();
+                *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
+            }
+            Event::Alive => self.last_alive = Some(fact.at),
+            Event::Close(close) => self.closes.push(fact.of(close)),
+            Event::Use(used) => self.uses.push(fact.of(used)),
+            Event::Holding(holding) => self.holdings.push(fact.of(holding)),
+            Event::Leaving(leaving) => _ = self.leaving.get_or_insert(fact.of(leaving)),
+            Event::Work(work) => {
+                let position = *self.work_positions.entry(&work.id).or_insert(self.work.len());
+                match self.work.get_mut(position) {
+                    Some(item) => item.update(fact.of(work)),
+                    None => self.work.push(WorkItem::of_work(fact.of(work))),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it is part of the app: no launcher, and no helper unless it serves or is a fork that was told to stop.
+    fn is_app(&self) -> bool {
+        match self.role {
+            Role::Launcher(_) => false,
+            Role::Main => true,
+            Role::Helper => {
+                !self.serves.is_empty() || self.probe.is_some_and(|probe| probe.forked) && !self.heard.is_empty()
+            }
         }
     }
 
@@ -73,63 +113,64 @@ impl<'a> Probed<'a> {
     pub fn holders(&self) -> &'a [Holder] {
         self.holdings.last().map_or(&[], |holding| &holding.what.holders)
     }
+
+    /// The SIGKILL that another process of the service sent it.
+    pub fn killed_by(&self) -> Option<&Fact<'a, Kill>> {
+        self.kills.iter().find(|kill| kill.what.signal == "SIGKILL")
+    }
+
+    /// When it left or was killed, if that was seen from inside.
+    pub fn ended_at(&self) -> Option<f64> {
+        self.leaving.as_ref().map(|leaving| leaving.at).or(self.killed_by().map(|kill| kill.at))
+    }
 }
 
 impl<'a> Inside<'a> {
-    pub(super) fn of(entries: &'a [Entry], begin_index: usize) -> Self {
-        let mut inside = Self::default();
-        let mut task_positions = HashMap::new();
-        for (line, entry) in entries.iter().enumerate() {
-            let Some(pid) = entry.pid else { continue };
-            let moment = Fact { at: elapsed(entries[begin_index].t, entry.t), line, pid: entry.pid, what: &() };
-            match &entry.event {
-                Event::Probe(probe) => _ = inside.processes.insert(pid, Probed::new(pid, probe)),
-                Event::Leaving(_) if line < begin_index => _ = inside.processes.remove(&pid),
-                Event::Holding(holding) if !inside.processes.contains_key(&pid) => inside.after_runner = Some(holding),
+    pub(super) fn of(facts: &[Fact<'a, Event>], begin: usize, roles: &Roles) -> Self {
+        let mut processes = BTreeMap::new();
+        for fact in facts {
+            let Some(pid) = fact.pid else { continue };
+            match fact.what {
+                Event::Probe(probe) => _ = processes.insert(pid, Watched::new(pid, Some(probe), roles)),
+                Event::Leaving(_) if fact.line < begin => _ = processes.remove(&pid),
+                Event::Holding(_) | Event::Work(_) => {
+                    processes.entry(pid).or_insert_with(|| Watched::new(pid, None, roles));
+                }
                 Event::Kill(kill) => {
-                    if let Some(target) = inside.processes.get_mut(&kill.target) {
-                        target.kills.push(moment.of(kill));
+                    if let Some(target) = processes.get_mut(&kill.target) {
+                        target.kills.push(fact.of(kill));
                     }
                 }
                 _ => {}
             }
-            let Some(process) = inside.processes.get_mut(&pid) else { continue };
-            match &entry.event {
-                Event::Serving(serving) if !process.serves.contains(&serving.resource) => {
-                    process.serves.push(serving.resource);
-                }
-                Event::Heard(heard) => process.heard.push(moment.of(heard)),
-                Event::Handler(handler) if handler.joined => process.joined.push(&handler.owner),
-                Event::Handler(handler) => {
-                    let unfinished = process.handlers.entry(&handler.owner).or_default();
-                    *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
-                }
-                Event::Alive => process.last_turn = Some(moment.at),
-                Event::Close(close) => process.closes.push(moment.of(close)),
-                Event::Use(used) => process.uses.push(moment.of(used)),
-                Event::Holding(holding) => process.holdings.push(moment.of(holding)),
-                Event::Leaving(leaving) => _ = process.leaving.get_or_insert(moment.of(leaving)),
-                Event::Work(work) => {
-                    let position = *task_positions.entry((pid, &work.id)).or_insert(process.tasks.len());
-                    match process.tasks.get_mut(position) {
-                        Some(task) => task.update(moment.of(work)),
-                        None => process.tasks.push(Task::of_work(moment.of(work))),
-                    }
-                }
-                _ => {}
+            if let Some(process) = processes.get_mut(&pid) {
+                process.take_in(fact);
             }
         }
-        inside
+
+        // Behind a wrapper that we do not know, the app is the first process that the signal reached.
+        if !processes.values().any(Watched::is_app) {
+            let reached =
+                processes.values_mut().filter(|process| process.role == Role::Helper && !process.heard.is_empty());
+            if let Some(first) = reached.min_by_key(|process| process.heard[0].line) {
+                first.role = Role::Main;
+            }
+        }
+        Self { processes }
     }
 
-    /// The process with this id, if the probe ran in it.
-    pub fn get(&self, pid: Option<u32>) -> Option<&Probed<'a>> {
-        self.processes.get(&pid?)
+    /// The process with this id, if a probe ran in it.
+    pub fn probed(&self, pid: Option<u32>) -> Option<&Watched<'a>> {
+        self.processes.get(&pid?).filter(|process| process.probe.is_some())
     }
 
-    /// The processes that are part of the app: no launcher, and no helper unless it serves something.
-    pub fn apps(&self) -> impl Iterator<Item = &Probed<'a>> {
-        let is_app = |process: &&Probed| !process.serves.is_empty() || !process.probe.helper;
-        self.processes.values().filter(|process| process.probe.launcher.is_none()).filter(is_app)
+    /// The app's processes in which a probe ran.
+    pub fn apps(&self) -> impl Iterator<Item = &Watched<'a>> {
+        self.apps_and_runners().filter(|process| process.probe.is_some())
+    }
+
+    /// Those, and the processes that wrote such facts with no probe.
+    pub fn apps_and_runners(&self) -> impl Iterator<Item = &Watched<'a>> {
+        self.processes.values().filter(|process| process.is_app())
     }
 }

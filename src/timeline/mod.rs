@@ -5,22 +5,25 @@ mod inside;
 mod open_steps;
 mod outside;
 mod owners;
+mod roles;
 mod steps;
-mod tasks;
 mod words;
+mod work;
 
-pub use fact::Fact;
-pub use inside::{Inside, Probed};
+pub use fact::{Fact, elapsed, seconds};
+pub use inside::{Inside, Watched};
 pub use outside::Outside;
-pub use owners::{Owner, Owners, is_passive};
-pub use steps::{Step, StepOutcome};
-pub use tasks::{Overlaps, Task};
+pub use owners::{Owner, Owners};
+pub use roles::Role;
+use roles::Roles;
+pub use steps::{StepOutcome, TimedStep};
 pub use words::{clip, count, holders_in_words, list, span};
+pub use work::{Overlaps, WorkItem};
 
-use crate::journal::{Begin, Entry, Event, Exit, Key, Launch, Settings, Trace, Unobserved, last_life, signal_number};
-
-/// No span of time is taken to be longer, so that one wrong clock cannot spoil a histogram's sum.
-const LONGEST_SECONDS: f64 = 86_400.0;
+use crate::journal::{
+    Begin, Entry, Event, Exit, Key, Launch, Moment, Settings, Trace, Unobserved, last_life, signal_number,
+};
+use crate::runtimes::{Runtime, UNKNOWN};
 
 /// One shutdown. Times are seconds since it began.
 #[derive(Debug)]
@@ -36,16 +39,16 @@ pub struct Timeline<'a> {
     /// How long it took, or has taken so far.
     pub duration: f64,
     /// How it ended.
-    pub end: End<'a>,
+    pub conclusion: Conclusion<'a>,
     /// The length of the deadline of ours that ended it.
     pub deadline: Option<f64>,
     /// In the order that they started. A parent comes before its children.
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<TimedStep<'a>>,
     /// Who claimed signals.
     pub owners: Owners<'a>,
     /// What the supervisor saw.
     pub outside: Outside<'a>,
-    /// What the Node probe saw.
+    /// What probes and runners saw.
     pub inside: Inside<'a>,
     /// Every writer's settings.
     pub settings: Vec<&'a Settings>,
@@ -57,16 +60,19 @@ pub struct Timeline<'a> {
     pub root_exported: bool,
     /// Events that a full journal left out.
     pub dropped_events: u64,
-    /// Some of those belong to the shutdown, so the lack of an event proves nothing.
+    /// Events of the shutdown are missing, so the lack of an event proves nothing.
     pub incomplete: bool,
     /// `end` events that matched no `start`.
     pub stray_ends: usize,
+    /// The runtime of the service as a whole.
+    pub runtime: &'static Runtime,
+    roles: Roles,
     step_index: steps::StepIndex<'a>,
 }
 
 /// How a shutdown ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum End<'a> {
+pub enum Conclusion<'a> {
     /// It has not.
     Open,
     /// Reports stopped midway.
@@ -78,22 +84,24 @@ pub enum End<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    /// The shutdown of the last launch in `entries`. None if it has not begun.
+    /// The shutdown of the last life in `entries`. None if it has not begun.
     pub fn of(entries: &'a [Entry]) -> Option<Self> {
         let entries = last_life(entries);
         let (begin_index, began, begin) = first_begin(entries)?;
+        let facts = fact::place(entries, begin_index);
+        let roles = Roles::of(entries);
         let mut timeline = Self {
             service: service_name(entries)?,
             launch: launch(entries),
             began,
             signal: begin.signal.as_ref().map(|signal| signal.as_str()),
             duration: 0.0,
-            end: End::Open,
+            conclusion: Conclusion::Open,
             deadline: None,
             steps: Vec::new(),
-            owners: Owners::of(entries),
-            outside: Outside::of(entries, began),
-            inside: Inside::of(entries, begin_index),
+            owners: Owners::with_roles(entries, &roles),
+            outside: Outside::of(&facts, begin_index),
+            inside: Inside::of(&facts, begin_index, &roles),
             settings: Vec::new(),
             unobserved: Vec::new(),
             trace: None,
@@ -101,22 +109,24 @@ impl<'a> Timeline<'a> {
             dropped_events: 0,
             incomplete: false,
             stray_ends: 0,
+            runtime: &UNKNOWN,
+            roles,
             step_index: steps::StepIndex::default(),
         };
-        for (index, entry) in entries.iter().enumerate() {
-            timeline.take_in(entry, index > begin_index);
+        for fact in &facts {
+            timeline.take_in(fact, fact.line > begin_index);
         }
-        (timeline.steps, timeline.stray_ends) = steps::assemble(entries, begin_index, &timeline);
+        timeline.runtime = timeline.first_known_runtime();
+        (timeline.steps, timeline.stray_ends) = steps::assemble(&facts, begin_index, &timeline);
         timeline.step_index = steps::StepIndex::of(&timeline.steps, &timeline.inside);
         Some(timeline)
     }
 
-    fn take_in(&mut self, entry: &'a Entry, during_shutdown: bool) {
-        let at = elapsed(self.began, entry.t);
+    fn take_in(&mut self, &Fact { at, what, .. }: &Fact<'a, Event>, during_shutdown: bool) {
         if during_shutdown && self.exit().is_none() {
             self.duration = self.duration.max(at);
         }
-        match &entry.event {
+        match what {
             Event::Settings(settings) => self.settings.push(settings),
             Event::Unobserved(unobserved) => self.unobserved.push(unobserved),
             Event::Trace(trace) => self.trace = self.trace.or(Some(trace)),
@@ -132,10 +142,10 @@ impl<'a> Timeline<'a> {
             Event::Exit(exit)
                 if during_shutdown && self.exit().is_none_or(|first| exit.supervisor && !first.supervisor) =>
             {
-                (self.end, self.duration) = (End::Exited(exit), at);
+                (self.conclusion, self.duration) = (Conclusion::Exited(exit), at);
             }
-            Event::Lost(lost) if during_shutdown && self.end == End::Open => {
-                self.end = if lost.unheard { End::Unheard } else { End::Lost };
+            Event::Lost(lost) if during_shutdown && self.conclusion == Conclusion::Open => {
+                self.conclusion = if lost.unheard { Conclusion::Unheard } else { Conclusion::Lost };
                 self.incomplete |= lost.unheard;
             }
             _ => {}
@@ -144,9 +154,9 @@ impl<'a> Timeline<'a> {
 
     /// How the process ended, if that is known.
     pub fn exit(&self) -> Option<&'a Exit> {
-        match self.end {
-            End::Exited(exit) => Some(exit),
-            End::Open | End::Lost | End::Unheard => None,
+        match self.conclusion {
+            Conclusion::Exited(exit) => Some(exit),
+            Conclusion::Open | Conclusion::Lost | Conclusion::Unheard => None,
         }
     }
 
@@ -163,17 +173,37 @@ impl<'a> Timeline<'a> {
 
     /// Whether the process did not end by itself: a deadline of ours passed, it was killed, or reports stopped.
     pub fn was_cut_off(&self) -> bool {
-        self.deadline.is_some() || self.killed() || self.end == End::Lost
+        self.deadline.is_some() || self.killed() || self.conclusion == Conclusion::Lost
+    }
+
+    /// Whether a process is known to have ended by the end of the shutdown.
+    pub fn has_gone(&self, process: &Watched) -> bool {
+        let pid = Some(process.pid);
+        let is_supervised = self.exit().is_some_and(|exit| exit.supervisor);
+        let may_be_left_running = !is_supervised || self.outside.process(Moment::Leftover, pid).is_some();
+        process.ended_at().is_some() || self.was_cut_off() || pid == self.main_pid() || !may_be_left_running
     }
 
     /// The steps of a process that the probe watched.
-    pub fn steps_of(&self, pid: u32) -> impl Iterator<Item = &Step<'a>> {
+    pub fn steps_of(&self, pid: u32) -> impl Iterator<Item = &TimedStep<'a>> {
         self.step_index.by_process.get(&pid).into_iter().flatten().map(|&position| &self.steps[position])
     }
 
     /// The position of the step that such a process knows by `id`.
     pub fn step_with_id(&self, pid: Option<u32>, id: Option<&'a Key>) -> Option<usize> {
         self.step_index.by_id.get(&(pid?, id?)).copied()
+    }
+
+    /// The runtime of a process.
+    pub fn runtime_of(&self, pid: Option<u32>) -> &'static Runtime {
+        self.roles.runtime(pid)
+    }
+
+    fn first_known_runtime(&self) -> &'static Runtime {
+        let apps = self.inside.apps().map(|app| Some(app.pid));
+        let listening = self.owners.all.iter().map(|owner| owner.pid);
+        let seen = self.outside.processes.iter().map(|process| process.pid);
+        self.runtime_of(apps.chain(listening).chain(seen).find(|&pid| self.runtime_of(pid).is_known()).flatten())
     }
 
     /// The id of the process that the supervisor started, or that wrote the `launch`.
@@ -204,14 +234,4 @@ fn first_begin(entries: &[Entry]) -> Option<(usize, f64, &Begin)> {
         Event::Begin(begin) => Some((index, entry.t, begin)),
         _ => None,
     })
-}
-
-/// The time between two Unix times. A clock that stepped back gives 0.
-pub fn elapsed(from: f64, to: f64) -> f64 {
-    seconds(to - from)
-}
-
-/// A believable span of time, to the microsecond, which is all that a Unix time in a float holds.
-pub fn seconds(value: f64) -> f64 {
-    (value.clamp(0.0, LONGEST_SECONDS) * 1e6).round() / 1e6
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Step;
+use super::TimedStep;
 use crate::journal::{End, Key};
 
 /// The fields that an `end` gave. Those that it left out match anything.
@@ -35,7 +35,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// The values that `step` has for this pattern's fields.
-    fn project(&self, step: &Step<'a>) -> Self {
+    fn project(&self, step: &TimedStep<'a>) -> Self {
         Self {
             pid: self.pid.and(step.pid),
             id: self.id.and(step.id),
@@ -59,7 +59,7 @@ pub(super) struct OpenSteps<'a>([Index<'a>; 16]);
 
 impl<'a> OpenSteps<'a> {
     /// The position in `steps` of the oldest open step that `end` matches.
-    pub(super) fn take(&mut self, steps: &[Step<'a>], end: &'a End, pid: Option<u32>) -> Option<usize> {
+    pub(super) fn take(&mut self, steps: &[TimedStep<'a>], end: &'a End, pid: Option<u32>) -> Option<usize> {
         let pattern = Pattern::of(end, pid);
         let index = &mut self.0[pattern.shape()];
         for (position, step) in steps.iter().enumerate().skip(index.indexed).filter(|(_, step)| step.open) {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Fact, Task};
-use crate::journal::{Entry, Event, Moment, Process, Request, Sent};
+use super::{Fact, WorkItem};
+use crate::journal::{Event, Moment, Process, Request, Sent};
 
 /// The supervisor's facts, each kind in the order of the journal.
 #[derive(Debug, Default)]
@@ -17,30 +17,29 @@ pub struct Outside<'a> {
     /// Each move of a rehearsal's requests.
     pub requests: Vec<Fact<'a, Request>>,
     /// Those of them that were in flight when the shutdown began.
-    pub tasks: Vec<Task<'a>>,
+    pub work: Vec<WorkItem<'a>>,
     by_moment: HashMap<(Moment, Option<u32>), usize>,
 }
 
 impl<'a> Outside<'a> {
-    /// The facts in `entries`, timed from the Unix time `began`.
-    pub fn of(entries: &'a [Entry], began: f64) -> Self {
+    pub(super) fn of(facts: &[Fact<'a, Event>], begin: usize) -> Self {
         let mut outside = Self::default();
-        for (line, entry) in entries.iter().enumerate() {
-            let (at, pid) = (entry.t - began, entry.pid);
-            match &entry.event {
-                Event::Launch(_) if line == 0 => outside.main_pid = pid,
-                Event::Sent(what) => {
-                    outside.main_pid = outside.main_pid.or(pid);
-                    outside.sent.push(Fact { at, line, pid, what });
+        for fact in facts {
+            match fact.what {
+                Event::Launch(_) if fact.line == 0 => outside.main_pid = fact.pid,
+                Event::Sent(sent) => {
+                    outside.main_pid = outside.main_pid.or(fact.pid);
+                    outside.sent.push(fact.of(sent));
                 }
-                Event::Process(what) => outside.processes.push(Fact { at, line, pid, what }),
-                Event::Request(what) => outside.requests.push(Fact { at, line, pid, what }),
+                Event::Process(process) => {
+                    outside.by_moment.insert((process.when, fact.pid), outside.processes.len());
+                    outside.processes.push(fact.of(process));
+                }
+                Event::Request(request) => outside.requests.push(fact.of(request)),
                 _ => {}
             }
         }
-        outside.tasks = Task::of_requests(&outside.requests);
-        let moments = outside.processes.iter().map(|process| (process.what.when, process.pid));
-        outside.by_moment = moments.zip(0..).collect();
+        outside.work = WorkItem::of_requests(&outside.requests, begin);
         outside
     }
 

@@ -3,49 +3,53 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::clip;
+use super::roles::{Role, Roles};
 use crate::journal::{Entry, Event, Key, Listener};
+use crate::runtimes::Runtime;
 
 /// The signals that stop a service.
 const STOP_SIGNALS: [&str; 2] = ["SIGTERM", "SIGINT"];
 
-/// These listen only to pass the signal on, or to stand in for its default action.
-const PASSIVE_PACKAGES: [&str; 9] =
-    ["signal-exit", "when-exit", "tsx", "npm", "@npmcli/run-script", "pnpm", "yarn", "foreground-child", "cross-env"];
-
-/// Whether a package's listeners leave the shutdown to others.
-pub fn is_passive(package: &str) -> bool {
-    PASSIVE_PACKAGES.contains(&package)
-}
-
 /// One listener or runner on one signal.
 #[derive(Clone, Copy, Debug)]
 pub struct Owner<'a> {
-    /// The process that it is in.
     pub pid: Option<u32>,
-    /// What its process said of it.
+    pub runtime: &'static Runtime,
     pub listener: &'a Listener,
     /// It was in place when the shutdown began, or is now if none has.
     pub standing: bool,
 }
 
 impl<'a> Owner<'a> {
-    /// Whether it comes from a package that leaves the shutdown to others.
+    /// Whether it only passes the signal on, or stands in for its default action.
     pub fn is_passive(&self) -> bool {
-        self.listener.package.as_deref().is_some_and(is_passive)
+        self.runtime.is_passive(self.listener.package.as_deref())
+    }
+
+    /// Whether it only flushes telemetry.
+    pub fn is_telemetry(&self) -> bool {
+        self.runtime.is_telemetry(self.listener.package.as_deref())
     }
 
     /// What it counts as among those that may drive a shutdown: a package is one, however many listeners it has.
     fn driver(&self) -> Option<&'a str> {
-        let Listener { package, owner, logs_only, runner, .. } = self.listener;
-        let name = package.as_deref().filter(|_| !runner).unwrap_or(owner.as_str());
-        (!logs_only && !self.is_passive()).then_some(name)
+        if self.is_passive() || self.is_telemetry() {
+            return None;
+        }
+        match &self.listener.package {
+            Some(package) if !self.listener.runner => Some(package),
+            _ => Some(self.listener.owner.as_str()),
+        }
     }
 
-    /// Where it comes from, such as `http-graceful-shutdown (app.js:40)`.
+    /// Where it comes from, such as `http-graceful-shutdown (app.js:40)` or `stop (app.py:7)`.
     pub fn describe(&self) -> String {
-        let Listener { package, via, at, owner, .. } = self.listener;
+        let Listener { package, function, via, at, owner, .. } = self.listener;
         let place = clip(via.as_deref().or(at.as_deref()).unwrap_or(owner.as_str()));
-        package.as_deref().map_or_else(|| place.to_owned(), |package| format!("{} ({place})", clip(package)))
+        match package.as_deref().or(function.as_deref()) {
+            Some(name) => format!("{} ({place})", clip(name)),
+            None => place.to_owned(),
+        }
     }
 }
 
@@ -63,12 +67,19 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     /// The listeners in `entries`, which need not hold a shutdown.
     pub fn of(entries: &'a [Entry]) -> Self {
-        let (mut owners, mut positions, mut begun) = (Self::default(), HashMap::new(), false);
-        let (mut ended, mut have_heard) = (Vec::new(), HashSet::new());
+        Self::with_roles(entries, &Roles::of(entries))
+    }
+
+    pub(super) fn with_roles(entries: &'a [Entry], roles: &Roles) -> Self {
+        let mut owners = Self::default();
+        let mut positions = HashMap::new();
+        let mut begun = false;
+        let mut ended = Vec::new();
+        let mut have_heard = HashSet::new();
         for entry in entries {
             begun |= matches!(entry.event, Event::Begin(_));
             match &entry.event {
-                Event::Probe(probe) if probe.launcher.is_some() || probe.helper => {
+                Event::Probe(probe) if roles.role(entry.pid, probe) != Role::Main => {
                     _ = owners.bystanders.insert(entry.pid)
                 }
                 Event::Serving(_) => _ = owners.bystanders.remove(&entry.pid),
@@ -83,7 +94,7 @@ impl<'a> Owners<'a> {
             let Event::Listener(listener) = &entry.event else { continue };
             let position = *positions.entry((entry.pid, &listener.owner, &listener.signal)).or_insert_with(|| {
                 owners.by_process.entry(entry.pid).or_default().push(owners.all.len());
-                owners.all.push(Owner { pid: entry.pid, listener, standing: false });
+                owners.all.push(Owner { pid: entry.pid, runtime: roles.runtime(entry.pid), listener, standing: false });
                 owners.all.len() - 1
             });
             owners.by_key.entry((entry.pid, &listener.owner)).or_insert(position);
@@ -128,7 +139,8 @@ impl<'a> Owners<'a> {
         let most = |signal: &'static str| {
             let owners_in = |&pid: &Option<u32>| {
                 self.standing(pid, signal).next()?;
-                Some(self.standing(pid, signal).filter_map(Owner::driver).collect::<HashSet<_>>().len())
+                let candidates = self.standing(pid, signal).filter(|owner| !owner.listener.logs_only);
+                Some(candidates.filter_map(Owner::driver).collect::<HashSet<_>>().len())
             };
             let apps = self.by_process.keys().filter(|pid| !self.bystanders.contains(pid));
             Some((signal, apps.filter_map(owners_in).max()?))

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::open_steps::OpenSteps;
-use super::{Inside, Timeline, clip, elapsed, seconds};
-use crate::journal::{End, Ending, Entry, Event, Key, Resource, Start, mask};
+use super::{Fact, Inside, Timeline, Watched, clip, elapsed, seconds};
+use crate::journal::{End, Ending, Event, Key, Resource, Start, mask};
 
 /// One dispose.
 #[derive(Clone, Debug, Default)]
-pub struct Step<'a> {
+pub struct TimedStep<'a> {
     /// What was disposed.
     pub component: &'a str,
     /// Which of its hooks.
@@ -41,6 +41,8 @@ pub struct Step<'a> {
     pub outcome: StepOutcome,
     /// No `end` was written for it.
     pub open: bool,
+    /// It was skipped because the app ended the process without waiting for it.
+    pub not_awaited: bool,
     /// It could not be stopped and may have gone on running.
     pub abandoned: bool,
     /// What went wrong, with credentials masked.
@@ -83,7 +85,7 @@ impl StepOutcome {
     }
 }
 
-impl<'a> Step<'a> {
+impl<'a> TimedStep<'a> {
     fn started(start: &'a Start, pid: Option<u32>, at: f64) -> Self {
         Self {
             component: &start.component,
@@ -101,9 +103,22 @@ impl<'a> Step<'a> {
         }
     }
 
-    fn close(&mut self, end: &'a End, wall_clock: f64) {
+    fn of_lone_end(end: &'a End, pid: Option<u32>, at: f64) -> Self {
+        let mut step = Self {
+            component: &end.component,
+            hook: end.hook.as_deref(),
+            instance: end.instance.as_ref().or(end.id.as_ref()),
+            pid,
+            start: elapsed(end.duration.map_or(0.0, seconds), at),
+            ..Self::default()
+        };
+        step.close(end, at);
+        step
+    }
+
+    fn close(&mut self, end: &'a End, at: f64) {
         self.open = false;
-        self.duration = end.duration.filter(|&duration| duration >= 0.0).map_or(wall_clock, seconds);
+        self.duration = end.duration.filter(|&duration| duration >= 0.0).map_or(elapsed(self.start, at), seconds);
         self.outcome = match end.outcome {
             Ending::Error => StepOutcome::Error,
             Ending::Ok if !self.overran() => StepOutcome::Ok,
@@ -140,67 +155,77 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The steps that started after `entries[begin_index]`, and the number of `end` events that matched nothing.
-pub(super) fn assemble<'a>(entries: &'a [Entry], begin_index: usize, timeline: &Timeline) -> (Vec<Step<'a>>, usize) {
-    let (mut steps, mut start_times) = (Vec::<Step>::new(), Vec::new());
-    let (mut open, mut by_id) = (OpenSteps::default(), HashMap::new());
-    let (mut reloads, mut stray_ends) = (0, 0);
+/// The steps that started after line `begin`, and the number of `end` events that matched nothing.
+pub(super) fn assemble<'a>(
+    facts: &[Fact<'a, Event>],
+    begin: usize,
+    timeline: &Timeline,
+) -> (Vec<TimedStep<'a>>, usize) {
+    let mut steps = Vec::<TimedStep>::new();
+    let mut open = OpenSteps::default();
+    let mut by_id = HashMap::new();
+    let mut reloads = 0;
+    let mut stray_ends = 0;
     let mut ended_since_flush = Vec::new();
-    for (index, entry) in entries.iter().enumerate() {
-        let at = elapsed(timeline.began, entry.t);
-        match &entry.event {
+    for &Fact { at, line, pid, what } in facts {
+        match what {
             // Reloads are paired too, so that the end of one cannot close a step of the shutdown.
-            Event::Begin(_) if index == begin_index => reloads = steps.len(),
+            Event::Begin(_) if line == begin => reloads = steps.len(),
             Event::Start(start) => {
                 let parent: Option<usize> =
-                    start.parent.as_ref().and_then(|id| by_id.get(&(entry.pid, id.as_str())).copied());
+                    start.parent.as_ref().and_then(|id| by_id.get(&(pid, id.as_str())).copied());
                 // A step with no id can be named as a parent only by its component.
-                by_id.insert((entry.pid, start.id.as_ref().map_or(start.component.as_str(), Key::as_str)), steps.len());
+                by_id.insert((pid, start.id.as_ref().map_or(start.component.as_str(), Key::as_str)), steps.len());
                 let parent = parent.and_then(|parent| parent.checked_sub(reloads));
-                steps.push(Step { parent, line: index, ..Step::started(start, entry.pid, at) });
+                steps.push(TimedStep { parent, line, ..TimedStep::started(start, pid, at) });
             }
-            Event::Skip(skip) => steps.push(Step {
+            Event::Skip(skip) => steps.push(TimedStep {
                 component: &skip.component,
                 note: skip.note.as_deref(),
-                pid: entry.pid,
+                not_awaited: skip.was_not_awaited(),
+                pid,
                 start: at,
                 outcome: StepOutcome::Skipped,
-                ..Step::default()
+                ..TimedStep::default()
             }),
-            Event::End(end) => match open.take(&steps, end, entry.pid) {
+            Event::End(end) => match open.take(&steps, end, pid) {
                 Some(position) => {
-                    steps[position].close(end, elapsed(start_times[position], entry.t));
+                    steps[position].close(end, at);
                     ended_since_flush.push(position);
                 }
-                None => stray_ends += usize::from(index > begin_index),
+                // A full journal keeps a failure's `end` without its `start`.
+                None if line > begin && timeline.incomplete && end.outcome != Ending::Ok => {
+                    steps.push(TimedStep { line, ..TimedStep::of_lone_end(end, pid, at) });
+                }
+                None => stray_ends += usize::from(line > begin),
             },
             Event::Close(close) => {
-                if let Some(&position) = close.step.as_ref().and_then(|id| by_id.get(&(entry.pid, id.as_str()))) {
+                if let Some(&position) = close.step.as_ref().and_then(|id| by_id.get(&(pid, id.as_str()))) {
                     steps[position].closes = Some(close.resource);
                 }
             }
             Event::Flushed(_) => {
-                ended_since_flush
-                    .drain(..)
-                    .for_each(|position| steps[position].exported = steps[position].span.is_some());
+                for position in ended_since_flush.drain(..) {
+                    steps[position].exported = steps[position].span.is_some();
+                }
             }
             _ => {}
         }
-        start_times.resize(steps.len(), entry.t);
     }
+
     steps.drain(..reloads);
     for step in steps.iter_mut().filter(|step| step.open) {
         // One process of several may have ended before the rest.
-        let left = timeline.inside.get(step.pid).and_then(|process| process.leaving.as_ref());
-        step.duration = elapsed(step.start, left.map_or(timeline.duration, |leaving| leaving.at));
-        if timeline.deadline.is_some() && left.is_none() && !timeline.incomplete {
+        let ended = timeline.inside.probed(step.pid).and_then(Watched::ended_at);
+        step.duration = elapsed(step.start, ended.unwrap_or(timeline.duration));
+        if timeline.deadline.is_some() && ended.is_none() && !timeline.incomplete {
             step.outcome = StepOutcome::Timeout;
         }
     }
     (steps, stray_ends)
 }
 
-/// Finds the steps of the processes that the probe watched.
+/// Finds the steps of the processes that a probe watched.
 #[derive(Debug, Default)]
 pub(super) struct StepIndex<'a> {
     pub(super) by_process: HashMap<u32, Vec<usize>>,
@@ -208,10 +233,10 @@ pub(super) struct StepIndex<'a> {
 }
 
 impl<'a> StepIndex<'a> {
-    pub(super) fn of(steps: &[Step<'a>], inside: &Inside) -> Self {
+    pub(super) fn of(steps: &[TimedStep<'a>], inside: &Inside) -> Self {
         let mut index = Self::default();
         for (position, step) in steps.iter().enumerate() {
-            let Some(process) = inside.get(step.pid) else { continue };
+            let Some(process) = inside.probed(step.pid) else { continue };
             index.by_process.entry(process.pid).or_default().push(position);
             index.by_id.extend(step.id.map(|id| ((process.pid, id), position)));
         }

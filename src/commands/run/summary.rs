@@ -9,7 +9,6 @@ use crate::export::Report;
 use crate::export::text::Summary;
 use crate::findings::leftovers;
 use crate::supervisor::Recording;
-use crate::timeline::Outside;
 
 /// Kubernetes shows this file in the pod's status, and keeps this much of it.
 const TERMINATION_LOG: &str = "/dev/termination-log";
@@ -19,7 +18,7 @@ const TERMINATION_LOG_BYTES: usize = 4096;
 pub(super) fn write(recording: &Recording, report_file: Option<&Path>) -> bool {
     let Ok(journal) = recording.read().map_err(|error| say(format_args!("no report: {error}"))) else { return false };
     let Some(report) = Report::of(&journal) else {
-        leftovers(&Outside::of(&journal.entries, 0.0)).for_each(say);
+        leftovers(&journal.entries).for_each(say);
         report_file.inspect(|_| say("no report: the app ended without a shutdown"));
         return false;
     };

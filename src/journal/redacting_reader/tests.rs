@@ -17,8 +17,8 @@ fn sent(file: &JournalFile) -> Vec<u8> {
 
 /// Over 8 MiB of steps that end well.
 fn flood() -> Vec<u8> {
-    let start = format!(r#"1 start "component":"connection","instance":"{}""#, "1 ".repeat(90));
-    bytes(&[&start, r#"1 end "component":"connection""#]).repeat(30_000)
+    let start = format!(r#"1 start "component":"connection","instance":"{}""#, "1 ".repeat(2000));
+    bytes(&[&start, r#"1 end "component":"connection""#]).repeat(2500)
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_full_journal_keeps_failures_the_ends_of_its_steps_and_the_ending() {
     assert_eq!(count(|event| matches!(event, Event::End(end) if end.component == "gateway")), 1);
     assert!(matches!(events.last(), Some(Event::Exit(_))));
     let dropped = events.iter().map(|event| if let Event::Dropped(dropped) = event { dropped.count } else { 0 });
-    assert_eq!(dropped.sum::<u32>() as usize + count(|event| !matches!(event, Event::Dropped(_))), 60_006);
+    assert_eq!(dropped.sum::<u32>() as usize + count(|event| !matches!(event, Event::Dropped(_))), 5006);
 }
 
 #[test]

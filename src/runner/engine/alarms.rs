@@ -145,8 +145,12 @@ impl State {
         running.retain(|id| self.plan.steps[id.index].started.is_some());
         let names: Vec<&str> = running.iter().take(10).map(|id| &*self.plan.steps[id.index].cell.name).collect();
         let blame = if self.finished {
-            let holder =
-                Holder { name: AFTER_THE_STEPS.to_owned(), kind: HolderKind::Thread, count: 1, ..Holder::default() };
+            let holder = Holder {
+                name: Some(AFTER_THE_STEPS.to_owned()),
+                kind: HolderKind::Thread,
+                count: 1,
+                ..Holder::default()
+            };
             self.recorder.write(Event::Holding(Holding { holders: vec![holder] }));
             format!("{why} after the last step, and the process is held by {AFTER_THE_STEPS}")
         } else {

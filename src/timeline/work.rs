@@ -1,4 +1,4 @@
-//! Requests and jobs, whether the probe saw them or a rehearsal sent them.
+//! Requests and jobs, whether a probe saw them or a rehearsal sent them.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use crate::journal::{Request, RequestState, Work, WorkKind, WorkState, mask};
 
 /// One request or job.
 #[derive(Clone, Debug)]
-pub struct Task<'a> {
+pub struct WorkItem<'a> {
     /// A request or a job.
     pub kind: WorkKind,
     /// What it came through, fit for a label.
@@ -28,16 +28,16 @@ pub struct Task<'a> {
     pub end: Option<f64>,
 }
 
-impl<'a> Task<'a> {
+impl<'a> WorkItem<'a> {
     fn running(kind: WorkKind, component: &'a str, name: &'a str, first_line: usize) -> Self {
         let (component, name, state) = (clip(component), clip(name), WorkState::Running);
         Self { kind, component, name, stream: false, state, error: None, first_line, last_line: usize::MAX, end: None }
     }
 
     pub(super) fn of_work(work: Fact<'a, Work>) -> Self {
-        let mut task = Self::running(work.what.kind, &work.what.component, &work.what.name, work.line);
-        task.update(work);
-        task
+        let mut item = Self::running(work.what.kind, &work.what.component, &work.what.name, work.line);
+        item.update(work);
+        item
     }
 
     pub(super) fn update(&mut self, work: Fact<'a, Work>) {
@@ -52,34 +52,34 @@ impl<'a> Task<'a> {
     }
 
     /// A rehearsal's requests that were in flight when the shutdown began.
-    pub(super) fn of_requests(requests: &[Fact<'a, Request>]) -> Vec<Self> {
-        let mut tasks = BTreeMap::new();
+    pub(super) fn of_requests(requests: &[Fact<'a, Request>], begin: usize) -> Vec<Self> {
+        let mut items = BTreeMap::new();
         for request in requests {
             let Request { id, name, state, stream, error, .. } = request.what;
-            let task = tasks.entry(id).or_insert_with(|| Self::running(WorkKind::Request, "http", name, request.line));
-            task.stream |= stream;
+            let item = items.entry(id).or_insert_with(|| Self::running(WorkKind::Request, "http", name, request.line));
+            item.stream |= stream;
             let state = match state {
-                RequestState::Sent | RequestState::Answering => WorkState::Running,
+                RequestState::Sent | RequestState::Answering | RequestState::Unknown => WorkState::Running,
                 RequestState::Answered | RequestState::Closed => WorkState::Done,
                 RequestState::Cut => WorkState::Cut,
             };
-            task.reach(state, error.as_deref(), request);
+            item.reach(state, error.as_deref(), request);
         }
-        tasks.into_values().filter(|task| task.end.is_none_or(|end| end >= 0.0)).collect()
+        items.into_values().filter(|item| item.last_line > begin).collect()
     }
 }
 
-/// Answers which task was running at a line, without going through them all.
+/// Answers which item was running at a line, without going through them all.
 #[derive(Debug)]
 pub struct Overlaps<'t, 'a> {
-    /// For each task's first line, the task that ends last among it and those before it.
-    longest: Vec<(usize, &'t Task<'a>)>,
+    /// For each item's first line, the item that ends last among it and those before it.
+    longest: Vec<(usize, &'t WorkItem<'a>)>,
 }
 
 impl<'t, 'a> Overlaps<'t, 'a> {
-    /// An index of `tasks`.
-    pub fn of(tasks: impl Iterator<Item = &'t Task<'a>>) -> Self {
-        let mut longest: Vec<_> = tasks.map(|task| (task.first_line, task)).collect();
+    /// An index of `items`.
+    pub fn of(items: impl Iterator<Item = &'t WorkItem<'a>>) -> Self {
+        let mut longest: Vec<_> = items.map(|item| (item.first_line, item)).collect();
         longest.sort_by_key(|&(line, _)| line);
         for position in 1..longest.len() {
             if longest[position - 1].1.last_line >= longest[position].1.last_line {
@@ -89,9 +89,9 @@ impl<'t, 'a> Overlaps<'t, 'a> {
         Self { longest }
     }
 
-    /// Of the tasks that were running at `line`, the one that ended last.
-    pub fn at(&self, line: usize) -> Option<&'t Task<'a>> {
+    /// Of the items that were running at `line`, the one that ended last.
+    pub fn at(&self, line: usize) -> Option<&'t WorkItem<'a>> {
         let started = self.longest.partition_point(|&(first_line, _)| first_line < line);
-        Some(self.longest[..started].last()?.1).filter(|task| task.last_line > line)
+        Some(self.longest[..started].last()?.1).filter(|item| item.last_line > line)
     }
 }

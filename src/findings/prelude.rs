@@ -1,0 +1,34 @@
+//! What nearly every rule uses.
+
+pub(super) use super::Severity;
+pub(super) use super::rule::{Basis, Earlier, Fault, Rule, Sighting, innermost};
+pub(super) use crate::journal::{HolderKind, Key, Leaving, Moment, Process, Resource, WorkKind, WorkState};
+pub(super) use crate::runtimes::Advice;
+pub(super) use crate::timeline::{
+    Conclusion, Fact, Owner, Role, StepOutcome, TimedStep, Timeline, Watched, WorkItem, clip, count, holders_in_words,
+    list, seconds, span,
+};
+
+/// The shutdown's signal, for a sentence.
+pub(super) fn the_signal<'t>(timeline: &Timeline<'t>) -> &'t str {
+    clip(timeline.signal.unwrap_or("the signal"))
+}
+
+/// ` (app.js:7)`, or nothing.
+pub(super) fn in_brackets(at: Option<&str>) -> String {
+    at.map(|at| format!(" ({})", clip(at))).unwrap_or_default()
+}
+
+/// The line that ended a process, such as `stop (app.js:7)`.
+pub(super) fn exit_place(leaving: &Leaving) -> Option<String> {
+    let at = leaving.at.as_deref();
+    match &leaving.function {
+        Some(function) => Some(format!("{}{}", clip(function), in_brackets(at))),
+        None => Some(clip(at?).to_owned()),
+    }
+}
+
+/// An error or a note, ready for a full stop.
+pub(super) fn quoted(text: &str) -> &str {
+    text.trim_end().trim_end_matches('.')
+}
