@@ -91,9 +91,18 @@ impl Outcome {
             _ if timeline.deadline.is_some() => Self::Deadline,
             _ if timeline.killed() => Self::Killed,
             Conclusion::Lost => Self::Lost,
-            _ if findings.iter().any(|finding| finding.severity == Severity::Error) => Self::Faulty,
-            _ if timeline.dropped_events > 0 || timeline.conclusion == Conclusion::Unheard => Self::Unverified,
-            _ => Self::Clean,
+            _ => Self::of_findings(findings, timeline.dropped_events > 0 || timeline.conclusion == Conclusion::Unheard),
+        }
+    }
+
+    /// The verdict on a shutdown that ran to its end.
+    pub fn of_findings(findings: &[Finding], has_gaps: bool) -> Self {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            Self::Faulty
+        } else if has_gaps {
+            Self::Unverified
+        } else {
+            Self::Clean
         }
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! Producers only state what happened. Every judgement is made later, from the journal alone.
 
-mod batch;
 mod event;
 mod excerpt;
 mod file;
@@ -25,7 +24,6 @@ pub mod testing;
 mod work;
 mod writer;
 
-pub(crate) use batch::{Batch, StepLine, file_and_line};
 pub use event::*;
 pub use file::JournalFile;
 pub use holders::*;

@@ -97,9 +97,18 @@ impl Writer {
         self.write(length, lines).inspect_err(|_| _ = self.dropped.fetch_add(count(), Relaxed))
     }
 
-    fn has_room(&self, new_length: u64, added: usize, priority: Priority) -> bool {
+    /// How many more bytes of routine events fit now.
+    pub fn routine_room(&self) -> usize {
+        self.room_at(self.file.metadata().map_or(0, |metadata| metadata.len())).unwrap_or(0)
+    }
+
+    fn room_at(&self, length: u64) -> Option<usize> {
         let room = if self.begun.load(Relaxed) { ROUTINE_BYTES } else { START_UP_BYTES };
-        let is_roomy = new_length.saturating_sub(self.base.load(Relaxed)) <= room as u64;
+        room.checked_sub(length.saturating_sub(self.base.load(Relaxed)) as usize)
+    }
+
+    fn has_room(&self, new_length: u64, added: usize, priority: Priority) -> bool {
+        let is_roomy = self.room_at(new_length).is_some();
         match priority {
             Priority::Framing => true,
             // Another writer may have filled the file, so only our own bytes count here.

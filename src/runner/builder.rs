@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use super::engine::{Engine, Timing, bounded};
 use super::phase::{Phases, Rules};
-use super::recorder::{Identity, Output, Recorder};
+use super::recorder::{Identity, JOURNAL_PATIENCE, Recorder};
+use super::standalone::{Audience, Outlet, PUSH_VARIABLE};
 use super::{Error, Phase, Runner, process};
-use crate::journal::{OWNER_VARIABLE, PATH_VARIABLE};
+use crate::journal::{OWNER_VARIABLE, PATH_VARIABLE, START_VARIABLE};
 
 /// Configures a [`Runner`]. A mistake, such as an unknown phase, is reported by [`start`](Self::start).
 ///
@@ -36,7 +37,7 @@ pub struct Builder {
     phases: Phases,
     journal: Option<PathBuf>,
     reads_environment: bool,
-    pub(crate) registry: Option<prometheus::Registry>,
+    registry: Option<prometheus::Registry>,
     mistake: Option<Error>,
 }
 
@@ -129,6 +130,38 @@ impl Builder {
         self.ignore_environment()
     }
 
+    /// Adds the `lastgasp_*` metrics of this process to the app's registry.
+    ///
+    /// Starts and signal owners are there from the start, each dispose once it has ended, and the shutdown once
+    /// [`Runner::wait`] returns. A scrape rarely comes that late, so push the registry then, or use `LASTGASP_PUSH`.
+    pub fn metrics(self, registry: &prometheus::Registry) -> Self {
+        Self { registry: Some(registry.clone()), ..self }
+    }
+
+    /// Starts the runner, which takes SIGTERM and SIGINT from now on. It needs no runtime yet.
+    ///
+    /// A process has one shutdown. A second runner that claims the signals becomes a handle on the first, whose
+    /// settings stay in force, and the report names both places as `multiple-owners`.
+    ///
+    /// A journal that cannot be opened, or a bad `LASTGASP_PUSH`, is mentioned on stderr. The runner works without them.
+    ///
+    /// # Errors
+    /// When the settings contradict each other, the registry has a runner already, the process has shut down, or the
+    /// system refuses a thread or a signal handler.
+    #[track_caller]
+    pub fn start(mut self) -> Result<Runner, Error> {
+        self.mistake.take().map_or(Ok(()), Err)?;
+        self.phases.share(self.timing.deadline)?;
+        let start = || {
+            let recorder = Recorder::start(Outlet::open(self.audience())?, self.identity(), &self.timing)?;
+            Ok(Runner { engine: Engine::start(self.timing, &self.phases, recorder)? })
+        };
+        let runner =
+            if self.timing.owns_process { process::claim(Location::caller(), &self.phases, start)? } else { start()? };
+        runner.engine.recorder.flush(JOURNAL_PATIENCE);
+        Ok(runner)
+    }
+
     fn edit(mut self, edit: impl FnOnce(&mut Phases) -> Result<(), Error>) -> Self {
         self.mistake = self.mistake.or(edit(&mut self.phases).err());
         self
@@ -139,46 +172,39 @@ impl Builder {
     }
 
     /// A variable's value, unless it is empty or the environment is to be ignored.
-    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+    fn variable(&self, name: &str) -> Option<OsString> {
         std::env::var_os(name).filter(|value| self.reads_environment && !value.is_empty())
     }
 
-    /// Where the journal was asked to go.
-    pub(crate) fn journal_path(&self) -> Option<PathBuf> {
-        self.journal.clone().or_else(|| self.variable(PATH_VARIABLE).map(PathBuf::from))
+    fn text_variable(&self, name: &str) -> Option<String> {
+        Some(self.variable(name)?.to_string_lossy().into_owned())
     }
 
-    /// Whether another process frames and ships the journal.
-    pub(crate) fn is_supervised(&self) -> bool {
-        self.supervisor().is_some()
+    /// The id of the process that frames and ships the journal, if it is another.
+    fn supervisor(&self) -> Option<String> {
+        if self.journal.is_some() { None } else { self.text_variable(OWNER_VARIABLE) }
     }
 
-    /// That process's id.
-    fn supervisor(&self) -> Option<OsString> {
-        self.variable(OWNER_VARIABLE).filter(|_| self.journal.is_none())
+    fn audience(&self) -> Audience<'_> {
+        let is_supervised = self.supervisor().is_some();
+        let start = self.text_variable(START_VARIABLE).and_then(|offset| offset.parse().ok());
+        Audience {
+            path: self.journal.clone().or_else(|| self.variable(PATH_VARIABLE).map(PathBuf::from)),
+            hub: if is_supervised { None } else { self.text_variable(PUSH_VARIABLE) },
+            registry: self.registry.as_ref(),
+            supervisor_start: is_supervised.then_some(start.unwrap_or(0)),
+        }
     }
 
     fn identity(&self) -> Identity {
-        let program = || Some(std::env::current_exe().ok()?.file_name()?.to_owned());
-        let found = self.variable("LASTGASP_SERVICE").or_else(|| self.variable("OTEL_SERVICE_NAME")).or_else(program);
-        let service = self.service.clone().or(found.map(|name| name.to_string_lossy().into_owned()));
-        let service = service.unwrap_or_else(|| "unknown_service".to_owned());
-        let may_be_helper = self.supervisor().is_some_and(|pid| pid != parent_id().to_string().as_str());
-        Identity { service, version: self.version.clone(), supervised: self.is_supervised(), may_be_helper }
-    }
-
-    /// Starts the runner. `open` is not called for one that joins an earlier owner of the signals.
-    pub(crate) fn start_with(
-        mut self,
-        at: &'static Location<'static>,
-        open: impl FnOnce(&Self) -> Result<Option<Output>, Error>,
-    ) -> Result<Runner, Error> {
-        self.mistake.take().map_or(Ok(()), Err)?;
-        self.phases.share(self.timing.deadline)?;
-        let start = || {
-            let recorder = Recorder::new(open(&self)?, self.identity(), &self.timing);
-            Ok(Runner::new(Engine::start(self.timing, &self.phases, recorder)?))
-        };
-        if self.timing.owns_process { process::claim(at, &self.phases, start) } else { start() }
+        let program = || Some(std::env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned());
+        let named = self.text_variable("LASTGASP_SERVICE").or_else(|| self.text_variable("OTEL_SERVICE_NAME"));
+        let supervisor = self.supervisor();
+        Identity {
+            service: self.service.clone().or(named).or_else(program).unwrap_or_else(|| "unknown_service".to_owned()),
+            version: self.version.clone(),
+            supervised: supervisor.is_some(),
+            may_be_helper: supervisor.is_some_and(|pid| pid != parent_id().to_string()),
+        }
     }
 }

@@ -35,10 +35,10 @@ impl Component {
     /// # Errors
     /// When the phases or other orders demand the opposite, or either of the two has begun to stop.
     pub fn uses(&self, other: &Self) -> Result<&Self, Error> {
-        if !Arc::ptr_eq(self.runner.engine(), other.runner.engine()) {
+        if !Arc::ptr_eq(&self.runner.engine, &other.runner.engine) {
             return Err(Error::OtherRunner(other.name().to_owned()));
         }
-        self.runner.engine().lock().plan.add_use(&self.cell, &other.cell).map(|()| self)
+        self.runner.engine.lock().plan.add_use(&self.cell, &other.cell).map(|()| self)
     }
 
     /// Refuses new work from the moment that the dispose starts. It costs one atomic load.
@@ -59,7 +59,7 @@ impl Component {
     pub async fn dispose(&self) -> Outcome {
         let on_end = self.cell.on_end.notified();
         self.cell.refuses_work.store(true, Release);
-        self.runner.engine().change(|state| state.ask(self.cell.id));
+        self.runner.engine.change(|state| state.ask(self.cell.id));
         if self.cell.ended.get().is_none() {
             on_end.await;
         }

@@ -14,24 +14,18 @@ use super::{Builder, Error, Phase, Scope, Step, Summary};
 /// Disposes are polled on the runner's own threads, inside the tokio runtime that they were registered in. They can
 /// spawn, sleep and do I/O as usual, and one that blocks stalls neither that runtime nor the other steps.
 #[derive(Clone)]
-pub struct Runner(Arc<Held>);
-
-/// The engine's threads hold the engine too, so the handles are counted apart.
-struct Held(Arc<Engine>);
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        self.0.retire();
-    }
+pub struct Runner {
+    pub(super) engine: Arc<Engine>,
 }
 
 impl Runner {
-    pub(super) fn new(engine: Arc<Engine>) -> Self {
-        Self(Arc::new(Held(engine)))
-    }
-
-    pub(super) fn engine(&self) -> &Arc<Engine> {
-        &self.0.0
+    /// Starts a runner with the default settings. See [`Builder::start`].
+    ///
+    /// # Errors
+    /// When the process has shut down, or the system refuses a thread or a signal handler.
+    #[track_caller]
+    pub fn start() -> Result<Self, Error> {
+        Self::builder().start()
     }
 
     /// The settings, for a runner that differs from [`Runner::start`]'s.
@@ -65,15 +59,15 @@ impl Runner {
     /// If the shutdown begins before the first wait, the steps wait for that, so that start-up can register them all.
     /// They start without it after half of the time that no phase has reserved.
     pub async fn wait(&self) -> Summary {
-        self.engine().expect_shutdown();
-        self.engine().summary.wait().await.clone()
+        self.engine.expect_shutdown();
+        self.engine.summary.wait().await.clone()
     }
 
     /// Begins the shutdown as SIGTERM would, and returns at once. It does nothing when the shutdown has begun.
     pub fn trigger(&self) {
-        self.engine().begin(None);
+        self.engine.begin(None);
         // A worker does this too, but the caller may look at readiness before it gets there.
-        self.engine().stopping.cancel();
+        self.engine.stopping.cancel();
     }
 
     /// [`trigger`](Self::trigger), then [`wait`](Self::wait). A dispose that awaits this waits for itself.
@@ -84,14 +78,14 @@ impl Runner {
 
     /// Whether the shutdown has begun.
     pub fn is_stopping(&self) -> bool {
-        self.engine().lock().has_begun()
+        self.engine.lock().lifecycle.has_begun()
     }
 
     /// Completes when the shutdown begins, which is before the drain delay and before any phase.
     ///
     /// The runner does not wait for whoever awaits this. Work that must finish belongs in a step.
     pub fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
-        self.engine().stopping.clone().cancelled_owned()
+        self.engine.stopping.clone().cancelled_owned()
     }
 }
 

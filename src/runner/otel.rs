@@ -51,14 +51,14 @@ impl Runner {
     /// When the shutdown is already past this point.
     #[track_caller]
     pub fn flush_traces(&self, provider: SdkTracerProvider) -> Result<(), Error> {
-        let engine = std::sync::Arc::downgrade(self.engine());
+        let engine = std::sync::Arc::downgrade(&self.engine);
         let flush = move || {
             let Some(engine) = engine.upgrade() else { return Ok(()) };
             engine.close_abandoned_spans();
             engine.spans.close_root();
             provider.force_flush().map(|()| {
                 if engine.spans.are_exported() {
-                    engine.lock().recorder.write(Event::Flushed(Flushed { root: true }));
+                    engine.recorder.write(Event::Flushed(Flushed { root: true }));
                 }
             })
         };

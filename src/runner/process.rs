@@ -13,7 +13,7 @@ use signal_hook::iterator::Signals;
 
 use super::phase::Phases;
 use super::{Error, Runner};
-use crate::journal::{Skip, signal_name};
+use crate::journal::{Skip, SkipReason, signal_name};
 
 const SIGNALS: [c_int; 2] = [SIGTERM, SIGINT];
 
@@ -35,15 +35,16 @@ pub(super) fn claim(
     static CLAIMS: Mutex<Vec<&Location>> = Mutex::new(Vec::new());
     let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);
     let runner = if let Some((runner, _)) = OWNER.get() {
-        if runner.engine().lock().has_finished() {
+        if runner.engine.lock().lifecycle.is_over() {
             return Err(Error::AlreadyShutDown);
         }
         tracing::warn!("the runner started at {at} joins the one from {}: start one, and clone it", claims[0]);
-        runner.engine().lock().plan.add_phases(phases);
+        runner.engine.lock().plan.add_phases(phases);
         runner.clone()
     } else {
         // In this order, because a signal that was taken once stays ignored if the start then fails.
-        let (runner, signals) = (start()?, Signals::new(SIGNALS)?);
+        let runner = start()?;
+        let signals = Signals::new(SIGNALS)?;
         let listener = runner.clone();
         std::thread::Builder::new().name("lastgasp-signal".into()).spawn(move || listen(signals, &listener))?;
         OWNER.get_or_init(|| (runner.clone(), std::process::id()));
@@ -52,7 +53,7 @@ pub(super) fn claim(
     };
     claims.push(at);
     for signal in SIGNALS {
-        runner.engine().lock().recorder.listener(claims.len() as u32, signal_name(signal), at);
+        runner.engine.recorder.listener(claims.len(), signal_name(signal), at);
     }
     Ok(runner)
 }
@@ -61,10 +62,10 @@ fn listen(mut signals: Signals, runner: &Runner) {
     let mut interrupted = false;
     for signal in &mut signals {
         if signal == SIGINT && std::mem::replace(&mut interrupted, true) {
-            runner.engine().close(Some(128 + SIGINT), "a second SIGINT ended the process", HURRIED_SHIPPING_TIME);
+            runner.engine.close(Some(128 + SIGINT), "a second SIGINT ended the process", None, HURRIED_SHIPPING_TIME);
             exit_now(128 + SIGINT);
         }
-        runner.engine().begin(Some(&signal_name(signal)));
+        runner.engine.begin(Some(&signal_name(signal)));
     }
 }
 
@@ -74,7 +75,7 @@ pub(super) fn exit_now(status: c_int) -> ! {
 }
 
 /// Writes one short line to stderr without its lock, and only if that will not block.
-pub(crate) fn say(message: &str) {
+pub(super) fn say(message: &str) {
     let stderr = io::stderr();
     if poll(&mut [PollFd::new(stderr.as_fd(), PollFlags::POLLOUT)], PollTimeout::ZERO) == Ok(1) {
         // A pipe that polls as writable takes at least 512 bytes.
@@ -86,7 +87,7 @@ pub(crate) fn say(message: &str) {
 /// The journal closes when the process really exits: the runtime may still hang after the last step.
 fn exiting(status: Option<c_int>) {
     if let Some((runner, _)) = OWNER.get().filter(|(_, pid)| *pid == std::process::id()) {
-        runner.engine().close(status, Skip::EXITED, SHIPPING_TIME);
+        runner.engine.close(status, Skip::EXITED, Some(SkipReason::Exited), SHIPPING_TIME);
     }
 }
 

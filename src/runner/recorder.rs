@@ -1,37 +1,21 @@
-//! Writes a runner's facts to its journal. A failure to write never reaches the app.
+//! States a runner's facts. Only the methods that take a `patience` wait for the journal.
 
+use std::io;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Release;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
-use super::Outcome;
 use super::engine::{Cell, Ended, Timing};
-use crate::journal::{
-    Batch, Begin, End, Ending, Entry, Event, Exit, Launch, Listener, Settings, Skip, StepLine, Writer, file_and_line,
-};
+use super::outbox::Outbox;
+use super::scribe::{Record, Scribe, end_event, file_and_line};
+use super::standalone::Outlet;
+use crate::journal::{Begin, Entry, Event, Exit, Launch, Listener, Settings};
 
-/// A batch is written when it has grown to this size, or by the watchdog within a millisecond.
-const BATCH_BYTES: usize = 32 << 10;
+/// A journal that takes no line for this long is hung, and nothing waits for it.
+pub(super) const JOURNAL_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Whoever carries the journal out of the process.
-pub(crate) trait Courier: Send + Sync {
-    /// There is something new to send. Must not block.
-    fn nudge(&self);
-
-    /// The journal is complete. Returns when it has been sent, or after `patience`.
-    fn finish(&self, patience: Duration);
-}
-
-/// Where a runner's facts go.
-pub(crate) struct Output {
-    pub writer: Writer,
-    pub courier: Option<Arc<dyn Courier>>,
-    /// Set when the last step has ended, which no line says: `exit` comes only with the end of the process.
-    pub steps_ended: Arc<AtomicBool>,
-}
-
+#[derive(Clone)]
 pub(super) struct Identity {
     pub service: String,
     pub version: Option<String>,
@@ -41,23 +25,20 @@ pub(super) struct Identity {
     pub may_be_helper: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Recorder {
-    writer: Option<Writer>,
-    pub courier: Option<Arc<dyn Courier>>,
-    steps_ended: Arc<AtomicBool>,
     pub identity: Identity,
-    batch: Batch,
-    pid: u32,
-    /// The shutdown's beginning on both clocks. Steps before it are reloads, which would fill the journal.
-    began: Option<(Instant, Duration)>,
+    journal: Option<(Arc<Outlet>, Arc<Outbox<Record>>)>,
 }
 
 impl Recorder {
-    pub fn new(output: Option<Output>, identity: Identity, timing: &Timing) -> Self {
-        let (writer, courier, steps_ended) =
-            output.map(|output| (Some(output.writer), output.courier, output.steps_ended)).unwrap_or_default();
-        let pid = std::process::id();
-        let mut recorder = Self { writer, courier, steps_ended, identity, batch: Batch::new(pid), pid, began: None };
+    pub fn start(outlet: Option<Arc<Outlet>>, identity: Identity, timing: &Timing) -> io::Result<Self> {
+        let mut recorder = Self { identity, journal: None };
+        if let Some(outlet) = outlet {
+            let mut scribe = Scribe::new(outlet.clone());
+            let outbox = Outbox::start("lastgasp-write", timing.owns_process, move |records| scribe.write(records))?;
+            recorder.journal = Some((outlet, outbox));
+        }
         let Identity { service, version, supervised, .. } = &recorder.identity;
         if !supervised {
             recorder.write(Event::Launch(Launch { version: version.clone(), ..Launch::of(service) }));
@@ -67,98 +48,87 @@ impl Recorder {
             drain_delay: Some(timing.drain_delay.as_secs_f64()),
             ..Settings::default()
         }));
-        recorder
+        Ok(recorder)
     }
 
-    /// Writes `event` at once, after whatever is batched.
-    pub fn write(&mut self, event: Event) {
-        self.flush();
-        if let Some(writer) = &self.writer {
-            let _ = writer.append(Entry::now(event).in_process(self.pid));
-        }
-        if let Some(courier) = &self.courier {
-            courier.nudge();
-        }
+    pub fn has_journal(&self) -> bool {
+        self.journal.is_some()
     }
 
-    pub fn flush(&mut self) {
-        if let Some(writer) = self.writer.as_ref().filter(|_| !self.batch.bytes().is_empty()) {
-            let _ = writer.append_lines(self.batch.bytes(), crate::journal::Priority::Routine);
-            self.batch.clear();
-        }
+    /// Whether the journal is sent to a hub from this process.
+    pub fn ships(&self) -> bool {
+        self.journal.as_ref().is_some_and(|(outlet, _)| outlet.ships())
     }
 
-    pub fn listener(&mut self, owner: u32, signal: String, at: &Location) {
-        let (owner, at) = (format!("runner-{owner}").as_str().into(), Some(file_and_line(at)));
+    pub fn write(&self, event: Event) {
+        self.send(Record::Other(Box::new(Entry::now(event))));
+    }
+
+    pub fn listener(&self, owner: usize, signal: String, at: &Location) {
+        let owner = format!("runner-{owner}").as_str().into();
+        let at = Some(file_and_line(at));
         self.write(Event::Listener(Listener { owner, signal, at, runner: true, ..Listener::default() }));
     }
 
-    pub fn begin(&mut self, signal: Option<&str>) {
+    pub fn begin(&self, signal: Option<&str>) {
         // The first `begin` counts, and a helper that ends, or is stopped by its parent, is not the service stopping.
         // When the service is stopped, the supervisor writes it.
         if !self.identity.may_be_helper {
             self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
         }
-        self.writer.iter().for_each(Writer::note_begin);
-        // Read after the line's own time, so that no step seems to come before it.
-        self.began = Some((Instant::now(), UNIX_EPOCH.elapsed().unwrap_or_default()));
+        let entry = Box::new(Entry::now(Event::Alive));
+        self.send(Record::Began(Instant::now(), entry));
     }
 
-    pub fn start(&mut self, cell: &Cell, now: Instant, timeout: Option<Duration>, span: Option<&str>) {
-        if let Some(line) = self.line(cell, now) {
-            self.batch.start(line, cell.at, timeout, span);
+    pub fn step_started(&self, cell: &Arc<Cell>, time: Instant, timeout: Option<Duration>, span: Option<String>) {
+        if !cell.is_ours {
+            self.send(Record::Start { cell: cell.clone(), time, timeout, span: span.map(Box::from) });
         }
     }
 
-    pub fn end(&mut self, cell: &Cell, now: Instant, ended: &Ended) {
-        let Some(line) = self.line(cell, now) else { return };
-        if ended.outcome.is_ok() && ended.note.is_none() {
-            self.batch.end_ok(line, ended.duration);
+    pub fn step_ended(&self, cell: &Arc<Cell>, time: Instant, ended: &Ended) {
+        if cell.is_ours {
+            return;
+        }
+        if ended.outcome.is_ok() {
+            self.send(Record::EndOk { cell: cell.clone(), time });
         } else {
-            let t = line.since_epoch.as_micros() as f64 / 1e6;
-            self.batch.entry(&Entry::at(t, ending(cell, ended)).in_process(self.pid));
+            self.write(end_event(cell, ended));
         }
-        if self.batch.bytes().len() >= BATCH_BYTES {
-            self.flush();
-        }
-    }
-
-    pub fn end_of_steps(&mut self) {
-        self.flush();
-        self.steps_ended.store(true, Release);
     }
 
     /// Writes the last line.
-    pub fn exit(&mut self, code: Option<i32>) {
+    pub fn exit(&self, code: Option<i32>) {
         self.write(Event::Exit(Exit { code, ..Exit::default() }));
-        self.writer = None;
     }
 
-    fn line<'a>(&self, cell: &'a Cell, now: Instant) -> Option<StepLine<'a>> {
-        let (began, since_epoch) = self.began.filter(|_| self.writer.is_some() && !cell.is_ours)?;
-        let since_epoch = since_epoch + now.saturating_duration_since(began);
-        Some(StepLine { since_epoch, component: &cell.name, instance: cell.id.serial })
-    }
-}
-
-fn ending(cell: &Cell, ended: &Ended) -> Event {
-    let component = cell.name.to_string();
-    let (outcome, error) = match &ended.outcome {
-        Outcome::Ok => (Ending::Ok, None),
-        Outcome::Failed(error) => (Ending::Error, Some(error.clone())),
-        Outcome::TimedOut(why) | Outcome::Abandoned(why) => {
-            (Ending::Timeout, (!ended.used_own_time).then(|| why.clone()))
+    /// Waits until the journal has what was recorded, unless it takes no line for `patience`.
+    pub fn flush(&self, patience: Duration) {
+        if let Some((_, outbox)) = &self.journal {
+            outbox.flush(patience);
         }
-        Outcome::Skipped(why) => return Event::Skip(Skip { component, note: Some(why.clone()), reason: None }),
-    };
-    Event::End(End {
-        component,
-        outcome,
-        error,
-        instance: Some(cell.id.serial.into()),
-        duration: Some(ended.duration.as_secs_f64()),
-        note: ended.note.as_deref().map(str::to_owned),
-        abandoned: matches!(ended.outcome, Outcome::Abandoned(_)),
-        ..End::default()
-    })
+    }
+
+    /// Lets the app's registry count the shutdown. No line says that the steps are over: `exit` comes later.
+    pub fn end_of_steps(&self, patience: Duration) {
+        self.flush(patience);
+        if let Some((outlet, _)) = &self.journal {
+            outlet.steps_ended.store(true, Release);
+        }
+    }
+
+    /// Flushes the whole journal, and gives a hub what is left of `shipping_time` to take it.
+    pub fn close(&self, patience: Duration, shipping_time: Duration) {
+        let started = Instant::now();
+        self.flush(patience.min(shipping_time));
+        if let Some((outlet, _)) = &self.journal {
+            outlet.finish(shipping_time.saturating_sub(started.elapsed()));
+        }
+    }
+
+    fn send(&self, record: Record) {
+        if let Some((_, outbox)) = &self.journal {
+            outbox.send(record);
+        }
+    }
 }

@@ -44,7 +44,7 @@ pub struct Scope {
 
 impl Scope {
     pub(super) fn new(runner: &Runner, parent: Parent, name: String) -> Result<Self, Error> {
-        let plan = &mut runner.engine().lock().plan;
+        let plan = &mut runner.engine.lock().plan;
         let id = plan.add_scope(parent, name.clone())?;
         Ok(Self { runner: runner.clone(), id, name: name.into(), summary: plan.groups[id.index].summary.clone() })
     }
@@ -58,7 +58,7 @@ impl Scope {
     ///
     /// A reload has no deadline, so without a timeout a dispose that hangs holds [`stop`](Self::stop) for ever.
     pub fn set_timeout(&self, timeout: Duration) {
-        let plan = &mut self.runner.engine().lock().plan;
+        let plan = &mut self.runner.engine.lock().plan;
         if let Ok(group) = plan.accepting(self.as_parent()) {
             plan.groups[group].timeout = Some(bounded(timeout));
         }
@@ -85,7 +85,7 @@ impl Scope {
     /// # Errors
     /// When this scope has begun to stop.
     pub fn on_dispose(&self, listener: impl Fn(&str) + Send + Sync + 'static) -> Result<(), Error> {
-        let plan = &mut self.runner.engine().lock().plan;
+        let plan = &mut self.runner.engine.lock().plan;
         let group = plan.accepting(self.as_parent())?;
         plan.groups[group].listeners.push(Arc::new(listener));
         Ok(())
@@ -98,7 +98,7 @@ impl Scope {
     ///
     /// Every caller gets the same summary. Once this future has been polled, dropping it does not stop the stopping.
     pub async fn stop(&self) -> Summary {
-        self.runner.engine().change(|state| {
+        self.runner.engine.change(|state| {
             if state.plan.has_scope(self.id) {
                 state.open(self.id.index, Instant::now());
             }

@@ -21,11 +21,11 @@ pub(super) struct Spans {
     service: String,
     /// The subscriber that was the default where the runner started, if there was one by then.
     subscriber: Option<Dispatch>,
-    root: OnceLock<Root>,
+    root: OnceLock<RootSpan>,
     closing: Mutex<()>,
 }
 
-struct Root {
+struct RootSpan {
     span: Mutex<Span>,
     exported: Exported,
     steps: AtomicUsize,
@@ -60,7 +60,7 @@ impl Spans {
                 let span = info_span!(target: "lastgasp", parent: None, "shutdown", service = self.service);
                 let exported = Exported::of(&span);
                 exported.trace().map(Event::Trace).map(record);
-                Root { span: Mutex::new(span), exported, steps: AtomicUsize::new(0) }
+                RootSpan { span: Mutex::new(span), exported, steps: AtomicUsize::new(0) }
             })
         });
         if root.is_some_and(|root| {

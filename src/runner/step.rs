@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::dispose::{BoxError, describe, describe_panic};
-use super::engine::{DisposeFuture, Parent, Progress, Recipe, bounded};
+use super::engine::{DisposeFuture, DrainNote, Parent, Recipe, bounded};
 use super::{Component, Dispose, DisposeResult, Error, Runner};
 use crate::journal::mask_own;
 
@@ -131,7 +131,7 @@ impl<'a> Step<'a> {
         })
     }
 
-    pub(super) fn progress(mut self, progress: Progress) -> Self {
+    pub(super) fn progress(mut self, progress: DrainNote) -> Self {
         self.recipe.progress = Some(progress);
         self
     }
@@ -143,7 +143,7 @@ impl<'a> Step<'a> {
     }
 
     fn register(self, future: DisposeFuture) -> Result<Component, Error> {
-        let cell = self.runner.engine().add_step(self.parent, self.recipe, future)?;
+        let cell = self.runner.engine.add_step(self.parent, self.recipe, future)?;
         Ok(Component { cell, runner: self.runner.clone() })
     }
 }

@@ -80,6 +80,11 @@ impl ServiceTotals {
     pub fn count_shutdown(&mut self, report: &Report, now: f64) {
         self.shutdowns.entry(report.outcome).or_default().add(1, now);
         self.duration.observe(report.duration_seconds);
+        self.count_steps(report, now);
+    }
+
+    /// Counts a shutdown's steps and findings alone.
+    pub fn count_steps(&mut self, report: &Report, now: f64) {
         // Findings go first, so that a component at fault gets one of the last free labels.
         for finding in &report.findings {
             let findings = match &finding.component {

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::State;
-use super::node::{Id, Overrun, Stage};
 use super::plan::ROOT;
-use crate::journal::{Deadline, Event, Holder, HolderKind, Holding};
+use super::planned::{Id, Overrun, StepState};
+use super::{Lifecycle, State};
+use crate::journal::{Deadline, Event, Holder, HolderKind, Holding, Skip, SkipReason};
 use crate::runner::{Outcome, Phase};
 
 /// A poll that has lasted this long is blocked, rather than waiting for a processor.
@@ -39,7 +39,7 @@ impl State {
             self.alarms.insert((began + HEARTBEAT, Alarm::Heartbeat));
         }
         // A phase that has begun refuses steps, which would turn a slow start into a failed one.
-        if !self.awaited {
+        if self.lifecycle == Lifecycle::Interrupted {
             let unreserved = self.timing.deadline.saturating_sub(self.reserved_by(&self.plan.phases));
             self.alarms.insert((began + unreserved / 2, Alarm::StartupOver));
         }
@@ -61,7 +61,8 @@ impl State {
         let later = self.plan.phases.split(|&(_, phase)| phase == index).nth(1).unwrap_or_default();
         // A trace backend that is down must not cost the app its exit status.
         let reserved = if group.phase == Some(Phase::TRACES) { group.reserve / 2 } else { self.reserved_by(later) };
-        let reserves_begin = self.began.filter(|_| !reserved.is_zero()).map(|began| self.deadline(began) - reserved);
+        let reserves_begin =
+            if reserved.is_zero() { None } else { self.began.map(|began| self.deadline(began) - reserved) };
         if let Some(due) = group.timeout.map(|timeout| now + timeout).into_iter().chain(reserves_begin).min() {
             self.plan.groups[index].alarm = Some(due);
             self.alarms.insert((due, Alarm::Group(index)));
@@ -69,10 +70,15 @@ impl State {
     }
 
     pub(super) fn arm_step(&mut self, id: Id, due: Instant) {
-        if let Some(earlier) = self.plan.steps[id.index].alarm.replace(due) {
-            self.alarms.remove(&(earlier, Alarm::Step(id)));
-        }
+        self.disarm_step(id);
+        self.plan.steps[id.index].alarm = Some(due);
         self.alarms.insert((due, Alarm::Step(id)));
+    }
+
+    pub(super) fn disarm_step(&mut self, id: Id) {
+        if let Some(due) = self.plan.steps[id.index].alarm.take() {
+            self.alarms.remove(&(due, Alarm::Step(id)));
+        }
     }
 
     /// Acts on the alarms that are due. Gives true, and stops, at the deadline.
@@ -86,7 +92,7 @@ impl State {
                     self.cut_step(id, &format!("its {timeout:?} ran out"), now);
                 }
                 Alarm::Group(group) => self.cut_group(group, due, now),
-                Alarm::StartupOver => self.open(ROOT, now),
+                Alarm::StartupOver => self.end_start_up(now),
                 Alarm::DelayOver => {
                     self.plan.groups[ROOT].running -= 1;
                     self.advance(ROOT, now);
@@ -102,7 +108,8 @@ impl State {
 
     fn cut_group(&mut self, index: usize, due: Instant, now: Instant) {
         let group = &self.plan.groups[index];
-        let (kind, name) = (if group.phase.is_some() { "phase" } else { "scope" }, &group.name);
+        let kind = if group.phase.is_some() { "phase" } else { "scope" };
+        let name = &group.name;
         let why = match group.timeout.filter(|&timeout| group.opened.map(|opened| opened + timeout) == Some(due)) {
             Some(timeout) => format!("the {timeout:?} of {kind} {name} ran out"),
             None => format!("{kind} {name} had to leave the rest of the deadline to later phases"),
@@ -124,12 +131,12 @@ impl State {
             Box::new(Overrun { why, note })
         });
         let overrun = step.overrun.insert(overrun);
-        match step.stage {
-            Stage::Polling { since, .. } if now >= since + BLOCKED_AFTER => {
+        match step.state {
+            StepState::Polling { since, .. } if now >= since + BLOCKED_AFTER => {
                 let outcome = Outcome::Abandoned(overrun.why.clone());
                 self.end(id.index, outcome, now);
             }
-            Stage::Polling { since, .. } => self.arm_step(id, since + BLOCKED_AFTER),
+            StepState::Polling { since, .. } => self.arm_step(id, since + BLOCKED_AFTER),
             _ => {
                 self.wake(id);
                 self.arm_step(id, now + BLOCKED_AFTER);
@@ -139,18 +146,14 @@ impl State {
 
     /// Records the deadline, and gives a line that names what is to blame.
     pub(super) fn pass_deadline(&mut self, now: Instant) -> String {
-        self.past_deadline = true;
+        let was_stopped = std::mem::replace(&mut self.lifecycle, Lifecycle::Overdue) == Lifecycle::Stopped;
         let why = format!("the deadline of {:?} passed", self.timing.deadline);
         let mut running = self.plan.steps_within(ROOT);
         running.retain(|id| self.plan.steps[id.index].started.is_some());
         let names: Vec<&str> = running.iter().take(10).map(|id| &*self.plan.steps[id.index].cell.name).collect();
-        let blame = if self.finished {
-            let holder = Holder {
-                name: Some(AFTER_THE_STEPS.to_owned()),
-                kind: HolderKind::Thread,
-                count: 1,
-                ..Holder::default()
-            };
+        let blame = if was_stopped {
+            let holder =
+                Holder { kind: HolderKind::Task, form: Some("blocking".into()), count: 1, ..Holder::default() };
             self.recorder.write(Event::Holding(Holding { holders: vec![holder] }));
             format!("{why} after the last step, and the process is held by {AFTER_THE_STEPS}")
         } else {
@@ -161,10 +164,14 @@ impl State {
             // Only an `end` can carry the names of the work that a drain has left.
             let step = &self.plan.steps[id.index];
             if let Some(note) = step.note(now) {
-                self.recorder.end(&step.cell, now, &step.ended(Outcome::TimedOut(format!("{why}: {note}")), now));
+                self.recorder.step_ended(
+                    &step.cell,
+                    now,
+                    &step.ended(Outcome::TimedOut(format!("{why}: {note}")), now),
+                );
             }
         }
-        self.record_skips(&why, now);
+        self.record_skips(&why, None, now);
         self.recorder.write(Event::Deadline(Deadline { seconds: self.timing.deadline.as_secs_f64() }));
         if !self.timing.owns_process {
             self.give_up(&why, now);
@@ -172,16 +179,17 @@ impl State {
         blame
     }
 
-    /// Records the steps that will never start, once. No worker starts one after this.
-    pub(super) fn record_skips(&mut self, why: &str, now: Instant) {
-        if std::mem::replace(&mut self.halted, true) || self.began.is_none() {
+    /// Records the steps that will never start.
+    pub(super) fn record_skips(&mut self, why: &str, reason: Option<SkipReason>, now: Instant) {
+        if self.began.is_none() {
             return;
         }
         for id in self.plan.steps_within(ROOT) {
             self.announce(id.index);
             let step = &self.plan.steps[id.index];
-            if step.started.is_none() {
-                self.recorder.end(&step.cell, now, &step.ended(Outcome::Skipped(why.to_owned()), now));
+            if step.started.is_none() && !step.cell.is_ours {
+                let component = step.cell.name.to_string();
+                self.recorder.write(Event::Skip(Skip { component, note: Some(why.to_owned()), reason }));
             }
         }
     }

@@ -2,10 +2,13 @@
 //!
 //! One worker polls every dispose in turn, inside the app's runtime context. When a poll blocks, the watchdog starts
 //! another worker. Nothing of the app's runs under the state's lock: no dispose, drop, waker or subscriber.
+//! Nor does any write.
 
 mod alarms;
-mod node;
+mod last_resort;
+mod lifecycle;
 mod plan;
+mod planned;
 mod schedule;
 mod uses;
 mod watchdog;
@@ -13,7 +16,7 @@ mod worker;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
@@ -22,13 +25,17 @@ use tokio_util::sync::CancellationToken;
 
 use self::alarms::Alarm;
 pub(super) use self::alarms::bounded;
-pub(super) use self::node::{Cell, DisposeFuture, Ended, Id, Progress, Recipe};
+use self::last_resort::LastResort;
+use self::lifecycle::Lifecycle;
 pub(super) use self::plan::Parent;
 use self::plan::{Plan, ROOT};
+use self::planned::PlannedStep;
+pub(super) use self::planned::{Cell, DisposeFuture, DrainNote, Ended, Id, Recipe};
 use super::phase::Phases;
-use super::recorder::{Courier, Recorder};
+use super::recorder::{JOURNAL_PATIENCE, Recorder};
 use super::spans::{Spans, StepSpan};
 use super::{Error, Summary};
+use crate::journal::SkipReason;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timing {
@@ -38,36 +45,27 @@ pub(super) struct Timing {
     pub owns_process: bool,
 }
 
-enum Job {
+enum Errand {
     Poll(Id),
     /// Work that may run the app's code.
     Chore(Box<dyn FnOnce() + Send>),
     CloseAbandonedSpans,
-    Finish(Box<(Arc<SetOnce<Summary>>, Summary)>),
+    Finish(Box<Summary>),
 }
 
 pub(super) struct State {
     pub plan: Plan,
-    pub recorder: Recorder,
+    pub lifecycle: Lifecycle,
+    recorder: Recorder,
     timing: Timing,
-    jobs: VecDeque<Job>,
+    errands: VecDeque<Errand>,
     alarms: BTreeSet<(Instant, Alarm)>,
     /// For steps that were registered outside any runtime.
     runtime: Option<Handle>,
     abandoned_spans: Vec<(Arc<StepSpan>, Arc<Cell>)>,
     began: Option<Instant>,
-    /// The app waits for the shutdown, so it has registered its steps.
-    awaited: bool,
-    /// Each `start` is written before its step runs.
-    writes_through: bool,
-    finished: bool,
-    past_deadline: bool,
-    /// The process is about to end, and no further step may start.
-    halted: bool,
-    /// The status that the process is exiting with.
-    exiting: Option<i32>,
-    /// No handle is left.
-    retired: bool,
+    /// How much longer steps may wait, in all, for their `start` to be on disk before they run.
+    write_through: Duration,
     crew: worker::Crew,
 }
 
@@ -75,42 +73,50 @@ pub(super) struct Engine {
     state: Mutex<State>,
     wake_worker: Condvar,
     wake_watchdog: Condvar,
+    pub recorder: Recorder,
     pub stopping: CancellationToken,
-    pub summary: Arc<SetOnce<Summary>>,
+    pub summary: SetOnce<Summary>,
     pub spans: Spans,
-    shipped: OnceLock<()>,
+    last_resort: Option<Arc<LastResort>>,
 }
 
 /// Up to this many steps a write for each costs too little to matter, and even an abort leaves the culprit's name.
 const UNBATCHED_STEPS: usize = 200;
 
+/// The most that a slow disk may delay the steps.
+const WRITE_THROUGH: Duration = Duration::from_millis(250);
+
 impl Engine {
     pub fn start(timing: Timing, phases: &Phases, recorder: Recorder) -> io::Result<Arc<Self>> {
-        let plan = Plan::new(phases);
-        let (summary, spans) = (plan.groups[ROOT].summary.clone(), Spans::new(&recorder.identity.service));
-        let state = Mutex::new(State {
-            plan,
-            recorder,
+        let state = State {
+            plan: Plan::new(phases),
+            lifecycle: Lifecycle::Starting,
+            recorder: recorder.clone(),
             timing,
-            jobs: VecDeque::new(),
+            errands: VecDeque::new(),
             alarms: BTreeSet::new(),
             runtime: Handle::try_current().ok(),
             abandoned_spans: Vec::new(),
             began: None,
-            awaited: false,
-            writes_through: false,
-            finished: false,
-            past_deadline: false,
-            halted: false,
-            exiting: None,
-            retired: false,
+            write_through: Duration::ZERO,
             crew: worker::Crew::default(),
+        };
+        let engine = Arc::new(Self {
+            state: Mutex::new(state),
+            wake_worker: Condvar::new(),
+            wake_watchdog: Condvar::new(),
+            stopping: CancellationToken::new(),
+            summary: SetOnce::new(),
+            spans: Spans::new(&recorder.identity.service),
+            last_resort: timing.owns_process.then(|| LastResort::start(&timing, recorder.ships())).transpose()?,
+            recorder,
         });
-        let (wake_worker, wake_watchdog, stopping, shipped) = Default::default();
-        let engine = Arc::new(Self { state, wake_worker, wake_watchdog, stopping, summary, spans, shipped });
-        let watchdog = engine.clone();
-        std::thread::Builder::new().name("lastgasp-watch".into()).spawn(move || watchdog.watch())?;
-        engine.hire(&mut engine.lock())?;
+        // A process that is in trouble may be refused a thread when it needs one.
+        if timing.owns_process {
+            let mut state = engine.lock();
+            engine.rouse_watchdog(&mut state)?;
+            engine.hire(&mut state)?;
+        }
         Ok(engine)
     }
 
@@ -119,17 +125,15 @@ impl Engine {
     }
 
     /// Changes the state from outside, and wakes the threads that the change concerns.
-    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    pub fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.lock();
         let result = change(&mut state);
-        let (has_work, was_dozing) = (!state.jobs.is_empty(), std::mem::take(&mut state.crew.watchdog_dozes));
-        let has_idle_worker = state.crew.idle > 0;
-        drop(state);
-        if has_work && has_idle_worker {
-            self.wake_worker.notify_one();
+        if !state.errands.is_empty() && !state.crew.is_all_busy() {
+            self.call_worker(&mut state);
         }
-        if was_dozing {
-            self.wake_watchdog.notify_one();
+        if !state.errands.is_empty() || !state.alarms.is_empty() {
+            // The next change tries again.
+            let _ = self.rouse_watchdog(&mut state);
         }
         result
     }
@@ -143,21 +147,28 @@ impl Engine {
         let mut state = self.lock();
         // On its own line, so that a refused future is dropped after the lock is released.
         let placed = state.plan.place_step(parent)?;
-        let step = node::Step::new(recipe, future, placed, Arc::downgrade(self));
+        let step = PlannedStep::new(recipe, future, placed, Arc::downgrade(self));
         let cell = step.cell.clone();
         state.plan.steps.insert(step);
         Ok(cell)
     }
 
     /// Begins the shutdown, unless it has begun.
-    pub fn begin(&self, signal: Option<&str>) {
+    pub fn begin(self: &Arc<Self>, signal: Option<&str>) {
+        if let Some(last_resort) = &self.last_resort {
+            last_resort.arm();
+        }
         self.change(|state| {
-            if state.began.is_some() {
-                return;
-            }
+            state.lifecycle = match state.lifecycle {
+                Lifecycle::Starting => Lifecycle::Interrupted,
+                Lifecycle::Serving => Lifecycle::Stopping,
+                _ => return,
+            };
             let now = Instant::now();
             state.began = Some(now);
-            state.writes_through = state.plan.steps.len() <= UNBATCHED_STEPS;
+            if state.plan.steps.len() <= UNBATCHED_STEPS && state.recorder.has_journal() {
+                state.write_through = WRITE_THROUGH;
+            }
             state.recorder.begin(signal);
             state.arm_shutdown(now);
             let reloading: Vec<usize> =
@@ -165,42 +176,35 @@ impl Engine {
             reloading.into_iter().for_each(|index| state.announce(index));
             let stopping = self.stopping.clone();
             state.defer(move || stopping.cancel());
-            if state.awaited {
+            if state.lifecycle == Lifecycle::Stopping {
                 state.open(ROOT, now);
             }
         });
     }
 
     /// The app has finished starting.
-    pub fn expect_shutdown(&self) {
+    pub fn expect_shutdown(self: &Arc<Self>) {
         self.change(|state| {
-            state.awaited = true;
             state.runtime = state.runtime.take().or_else(|| Handle::try_current().ok());
-            if state.began.is_some() {
-                state.open(ROOT, Instant::now());
-            }
+            state.end_start_up(Instant::now());
         });
     }
 
     /// Writes the journal's last line as the process ends, and waits up to `patience` for it to be shipped.
-    pub fn close(&self, status: Option<i32>, why: &str, patience: Duration) {
+    pub fn close(&self, status: Option<i32>, why: &str, reason: Option<SkipReason>, patience: Duration) {
         let mut state = self.lock();
-        state.exiting.get_or_insert(status.unwrap_or(0));
-        state.record_skips(why, Instant::now());
-        state.recorder.exit(status);
-        let courier = state.recorder.courier.clone();
+        if !matches!(state.lifecycle, Lifecycle::Exiting(_)) {
+            state.lifecycle = Lifecycle::Exiting(status);
+            if let Some(last_resort) = &self.last_resort
+                && let Some(status) = status
+            {
+                last_resort.set_status(status);
+            }
+            state.record_skips(why, reason, Instant::now());
+            state.recorder.exit(status);
+        }
         drop(state);
-        self.ship(courier, patience);
-    }
-
-    fn ship(&self, courier: Option<Arc<dyn Courier>>, patience: Duration) {
-        self.shipped.get_or_init(|| courier.map_or((), |courier| courier.finish(patience)));
-    }
-
-    /// Lets the threads end once they have nothing left to do.
-    pub fn retire(&self) {
-        self.change(|state| state.retired = true);
-        self.wake_worker.notify_all();
+        self.recorder.close(JOURNAL_PATIENCE, patience);
     }
 
     /// Ends the spans that blocked workers still hold. Returns only when they have all been handed on.
@@ -210,24 +214,23 @@ impl Engine {
 }
 
 impl State {
-    pub fn has_begun(&self) -> bool {
-        self.began.is_some()
-    }
-
-    pub fn has_finished(&self) -> bool {
-        self.finished
+    fn end_start_up(&mut self, now: Instant) {
+        match self.lifecycle {
+            Lifecycle::Starting => self.lifecycle = Lifecycle::Serving,
+            Lifecycle::Interrupted => {
+                self.lifecycle = Lifecycle::Stopping;
+                self.open(ROOT, now);
+            }
+            _ => {}
+        }
     }
 
     fn defer(&mut self, chore: impl FnOnce() + Send + 'static) {
-        self.jobs.push_back(Job::Chore(Box::new(chore)));
+        self.errands.push_back(Errand::Chore(Box::new(chore)));
     }
 
     fn abandon_span(&mut self, span: Arc<StepSpan>, cell: Arc<Cell>) {
         self.abandoned_spans.push((span, cell));
-        self.jobs.push_back(Job::CloseAbandonedSpans);
-    }
-
-    fn is_over(&self) -> bool {
-        self.retired && self.jobs.is_empty() && (self.finished || self.began.is_none())
+        self.errands.push_back(Errand::CloseAbandonedSpans);
     }
 }

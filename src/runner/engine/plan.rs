@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use slab::Slab;
 use tokio::sync::SetOnce;
 
-use super::node::{Cell, Id, Step};
+use super::planned::{Cell, Id, PlannedStep};
 use crate::runner::phase::Phases;
 use crate::runner::{Disposed, Error, Phase, Summary};
 
 /// The group that holds the phases.
 pub const ROOT: usize = 0;
 
-pub type Listener = Arc<dyn Fn(&str) + Send + Sync>;
+pub type DisposeListener = Arc<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Member {
@@ -52,7 +52,7 @@ pub struct Group {
     /// When it began to stop.
     pub opened: Option<Instant>,
     pub alarm: Option<Instant>,
-    pub listeners: Vec<Listener>,
+    pub listeners: Vec<DisposeListener>,
     pub ended: Vec<Arc<Cell>>,
     pub summary: Arc<SetOnce<Summary>>,
 }
@@ -64,8 +64,9 @@ pub enum Parent<'a> {
     Scope(Id, &'a str),
 }
 
+#[derive(Default)]
 pub struct Plan {
-    pub steps: Slab<Step>,
+    pub steps: Slab<PlannedStep>,
     pub groups: Slab<Group>,
     /// Each phase and its group, first to last. These groups are never removed.
     pub phases: Vec<(Phase, usize)>,
@@ -78,8 +79,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(phases: &Phases) -> Self {
         let groups = [(ROOT, Group::default())].into_iter().collect();
-        let (uses, used_by) = Default::default();
-        let mut plan = Self { steps: Slab::new(), groups, phases: Vec::new(), uses, used_by, serial: 0 };
+        let mut plan = Self { groups, ..Self::default() };
         plan.add_phases(phases);
         plan
     }
@@ -154,7 +154,7 @@ impl Plan {
     }
 
     /// The step, unless it has ended.
-    pub fn step(&mut self, id: Id) -> Option<&mut Step> {
+    pub fn step(&mut self, id: Id) -> Option<&mut PlannedStep> {
         self.steps.get_mut(id.index).filter(|step| step.place.rank.serial == id.serial)
     }
 
@@ -169,13 +169,13 @@ impl Plan {
     }
 
     /// The step's own timeout, or else the nearest one around it.
-    pub fn budget(&self, step: &Step) -> Option<Duration> {
+    pub fn budget(&self, step: &PlannedStep) -> Option<Duration> {
         step.timeout.or_else(|| self.lineage(step.place.parent).find_map(|group| self.groups[group].timeout))
     }
 
     /// The steps in or under `group`, in the order of their registration.
     pub fn steps_within(&self, group: usize) -> Vec<Id> {
-        let within = |step: &&Step| group == ROOT || self.lineage(step.place.parent).any(|outer| outer == group);
+        let within = |step: &&PlannedStep| group == ROOT || self.lineage(step.place.parent).any(|outer| outer == group);
         let mut ids: Vec<Id> =
             self.steps.iter().map(|(_, step)| step).filter(within).map(|step| step.cell.id).collect();
         ids.sort_unstable_by_key(|id| id.serial);

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Release;
 use std::time::{Duration, Instant};
 
 use super::alarms::Alarm;
-use super::node::{Cell, Ended, Id, Stage};
 use super::plan::{Member, ROOT};
-use super::{Job, State};
+use super::planned::{Cell, Ended, Id, StepState};
+use super::{Errand, Lifecycle, State};
 use crate::runner::{Outcome, Phase, Summary};
 
 impl State {
@@ -33,7 +33,8 @@ impl State {
 
     /// Releases the next wave of each open group whose last one has ended, and closes those that have no more.
     pub(super) fn advance(&mut self, group: usize, now: Instant) {
-        let (mut next, mut further) = (Some(group), Vec::new());
+        let mut next = Some(group);
+        let mut further = Vec::new();
         while let Some(index) = next.take().or_else(|| further.pop()) {
             let is_due =
                 |index| self.plan.groups.get(index).filter(|group| group.opened.is_some() && group.running == 0);
@@ -86,30 +87,30 @@ impl State {
 
     fn queue_if_free(&mut self, index: usize) {
         let step = &self.plan.steps[index];
-        if step.place.released && step.stage == Stage::Waiting && !self.plan.is_held(index) {
+        if step.place.released && step.state == StepState::Waiting && !self.plan.is_held(index) {
             self.queue(index);
         }
     }
 
     pub(super) fn queue(&mut self, index: usize) {
         let step = &mut self.plan.steps[index];
-        step.stage = Stage::Queued;
-        self.jobs.push_back(Job::Poll(step.cell.id));
+        step.state = StepState::Queued;
+        self.errands.push_back(Errand::Poll(step.cell.id));
     }
 
     /// Starts a step out of turn, for a caller who will wait for its end.
     pub fn ask(&mut self, id: Id) {
         let Some(step) = self.plan.step(id) else { return };
         step.awaited = true;
-        if step.stage == Stage::Waiting {
+        if step.state == StepState::Waiting {
             self.queue(id.index);
         }
     }
 
     pub(super) fn wake(&mut self, id: Id) {
-        match self.plan.step(id).map(|step| &mut step.stage) {
-            Some(Stage::Pending) => self.queue(id.index),
-            Some(Stage::Polling { woken, .. }) => *woken = true,
+        match self.plan.step(id).map(|step| &mut step.state) {
+            Some(StepState::Pending) => self.queue(id.index),
+            Some(StepState::Polling { woken, .. }) => *woken = true,
             _ => {}
         }
     }
@@ -117,9 +118,12 @@ impl State {
     /// Records the `start` of a step that has started, once. One that a reload started is recorded at `begin`.
     pub(super) fn announce(&mut self, index: usize) {
         let step = &self.plan.steps[index];
-        if let Some(started) = step.started.filter(|_| !step.announced && self.began.is_some()) {
+        if let Some(started) = step.started
+            && !step.announced
+            && self.began.is_some()
+        {
             let span = step.span.as_ref().and_then(|span| span.id());
-            self.recorder.start(&step.cell, started, self.plan.budget(step), span.as_deref());
+            self.recorder.step_started(&step.cell, started, self.plan.budget(step), span);
             self.plan.steps[index].announced = true;
         }
     }
@@ -127,14 +131,14 @@ impl State {
     /// Ends a step, and lets whatever waited for it go on.
     pub(super) fn end(&mut self, index: usize, outcome: Outcome, now: Instant) {
         self.announce(index);
+        self.disarm_step(self.plan.steps[index].cell.id);
         let mut step = self.plan.steps.remove(index);
-        if let Some(due) = step.alarm {
-            self.alarms.remove(&(due, Alarm::Step(step.cell.id)));
-        }
         let cell = &step.cell;
         let ended = cell.ended.get_or_init(|| step.ended(outcome, now));
         cell.refuses_work.store(true, Release);
-        self.recorder.end(cell, now, ended);
+        if self.began.is_some() {
+            self.recorder.step_ended(cell, now, ended);
+        }
 
         if let (Outcome::Abandoned(_), Some(span)) = (&ended.outcome, step.span.take()) {
             self.abandon_span(span, cell.clone());
@@ -142,8 +146,8 @@ impl State {
         if !ended.outcome.is_ok() || step.awaited {
             self.tell_of_end(cell.clone());
         }
-        if let Some(body) = step.body {
-            self.defer(move || body.discard());
+        if let Some(pollable) = step.pollable {
+            self.defer(move || pollable.discard());
         }
         if let Some(span) = step.span {
             self.defer(move || drop(span));
@@ -178,21 +182,22 @@ impl State {
 
     /// The last phase has ended, or the deadline has ended them all.
     pub(super) fn finish(&mut self, now: Instant) {
-        if std::mem::replace(&mut self.finished, true) {
-            return;
-        }
-        self.recorder.end_of_steps();
+        let deadline_status = match self.lifecycle {
+            Lifecycle::Stopping => None,
+            Lifecycle::Overdue => Some(self.timing.deadline_status),
+            _ => return,
+        };
+        self.lifecycle = Lifecycle::Stopped;
         let root = &mut self.plan.groups[ROOT];
         let summary = Summary {
             steps: Arc::new(std::mem::take(&mut root.ended)),
             duration: self.began.map_or(Duration::ZERO, |began| now.saturating_duration_since(began)),
-            deadline_status: self.past_deadline.then_some(self.timing.deadline_status),
+            deadline_status,
         };
-        let slot = root.summary.clone();
         if !self.timing.owns_process {
             self.recorder.exit(Some(summary.deadline_status.unwrap_or(0).into()));
             self.alarms.clear();
         }
-        self.jobs.push_back(Job::Finish(Box::new((slot, summary))));
+        self.errands.push_back(Errand::Finish(Box::new(summary)));
     }
 }

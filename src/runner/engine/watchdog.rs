@@ -1,61 +1,86 @@
 //! The thread that keeps time. It runs nothing of the app's, and takes none of its locks.
 
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::io;
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Engine, State};
+use super::{Engine, Lifecycle, State};
+use crate::runner::outbox::Presence;
 use crate::runner::process::{self, SHIPPING_TIME};
 
-/// While workers are busy, how often the journal is flushed and their progress checked.
+/// While workers are busy, how often their progress is checked.
 const TICK: Duration = Duration::from_millis(1);
 
-impl Engine {
-    pub(super) fn watch(self: Arc<Self>) {
-        let mut state = self.lock();
-        let mut last_progress = (state.crew.turns, Instant::now());
-        while !state.is_over() {
-            let (now, had_jobs) = (Instant::now(), !state.jobs.is_empty());
-            if state.ring_alarms(now) {
-                state = self.enforce_deadline(state, now);
-            }
-            state.recorder.flush();
+/// How long the deadline waits for a journal that takes no line.
+const LAST_LINES: Duration = Duration::from_millis(250);
 
-            let progressed = last_progress.0 != state.crew.turns;
-            if progressed {
-                last_progress = (state.crew.turns, now);
+impl Engine {
+    pub(super) fn rouse_watchdog(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
+        match state.crew.watchdog {
+            Presence::Awake => {}
+            Presence::Asleep => self.wake_watchdog.notify_one(),
+            Presence::Absent => {
+                let engine = self.clone();
+                std::thread::Builder::new().name("lastgasp-watch".into()).spawn(move || engine.watch())?;
             }
-            let stalled = now >= last_progress.1 + TICK;
-            if !state.jobs.is_empty() && (stalled || !had_jobs && state.crew.idle > 0) {
+        }
+        state.crew.watchdog = Presence::Awake;
+        Ok(())
+    }
+
+    fn watch(self: Arc<Self>) {
+        let mut state = self.lock();
+        let mut turns = state.crew.turns;
+        let mut last_turn = Instant::now();
+        loop {
+            let now = Instant::now();
+            let had_errands = !state.errands.is_empty();
+            if state.ring_alarms(now) {
+                self.enforce_deadline(&mut state, now);
+            }
+
+            if turns != state.crew.turns {
+                turns = state.crew.turns;
+                last_turn = now;
+            }
+            let stalled = now >= last_turn + TICK;
+            if !state.errands.is_empty() && (stalled || !had_errands && !state.crew.is_all_busy()) {
                 self.call_worker(&mut state);
             }
 
-            // With no job waiting and no step started since the last look, only an alarm or a change can matter.
-            state.crew.watchdog_dozes = stalled && state.jobs.is_empty();
-            let tick = (!state.crew.watchdog_dozes).then_some(now + TICK);
-            state = match state.alarms.first().map(|(due, _)| *due).into_iter().chain(tick).min() {
-                Some(due) => {
-                    let wait = due.saturating_duration_since(Instant::now());
-                    self.wake_watchdog.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0
-                }
-                None => self.wake_watchdog.wait(state).unwrap_or_else(PoisonError::into_inner),
+            // With no errand waiting and no step started since the last look, only an alarm or a change can matter.
+            let may_sleep = stalled && state.errands.is_empty();
+            state.crew.watchdog = if may_sleep { Presence::Asleep } else { Presence::Awake };
+            let alarm = state.alarms.first().map(|(due, _)| due.saturating_duration_since(Instant::now()));
+            let pause = match alarm {
+                _ if !may_sleep => alarm.unwrap_or(TICK).min(TICK),
+                Some(alarm) => alarm,
+                None if state.timing.owns_process => Duration::MAX,
+                None => break,
             };
+            state = self.wake_watchdog.wait_timeout(state, pause).unwrap_or_else(PoisonError::into_inner).0;
         }
-        self.wake_worker.notify_all();
+        state.crew.watchdog = Presence::Absent;
     }
 
-    fn enforce_deadline<'a>(&self, mut state: MutexGuard<'a, State>, now: Instant) -> MutexGuard<'a, State> {
-        let status = state.exiting.unwrap_or(state.timing.deadline_status.into());
-        if state.exiting.is_none() {
-            let blame = state.pass_deadline(now);
-            if !state.timing.owns_process {
-                return state;
+    /// The lock stays taken, so that no other thread gets to exit with another status.
+    fn enforce_deadline(&self, state: &mut State, now: Instant) {
+        let status = match state.lifecycle {
+            Lifecycle::Exiting(Some(status)) => status,
+            // The C library keeps the status to itself. To end the process now would replace it.
+            Lifecycle::Exiting(None) => return,
+            _ => {
+                let blame = state.pass_deadline(now);
+                if !state.timing.owns_process {
+                    return;
+                }
+                let status = state.timing.deadline_status.into();
+                self.recorder.exit(Some(status));
+                process::say(&blame);
+                status
             }
-            state.recorder.exit(Some(status));
-            process::say(&blame);
-        }
-        let courier = state.recorder.courier.clone();
-        // The lock stays taken, so that no other thread gets to exit with another status.
-        self.ship(courier, SHIPPING_TIME);
+        };
+        self.recorder.close(LAST_LINES, SHIPPING_TIME);
         process::exit_now(status)
     }
 }

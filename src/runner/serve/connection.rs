@@ -12,8 +12,8 @@ use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use tokio::net::TcpStream;
-use tokio::sync::oneshot;
 use tokio::time::{sleep, sleep_until};
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::body::Watched;
 use super::socket::{Activity, Socket};
@@ -33,7 +33,7 @@ pub struct Connection<A> {
     pub app: A,
     pub roster: Arc<Roster>,
     pub draining: Draining,
-    pub presence: Arc<oneshot::Sender<()>>,
+    pub presence: TaskTrackerToken,
 }
 
 impl<A: App> Connection<A> {

@@ -15,8 +15,8 @@ use std::time::Duration;
 use hyper::body::{Body, Incoming};
 use hyper::{Request, Response};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::oneshot;
 use tokio::task::JoinSet;
+use tokio_util::task::TaskTracker;
 use tower_service::Service;
 
 use self::connection::Connection;
@@ -95,9 +95,9 @@ struct Requests {
 }
 
 async fn run(listener: TcpListener, app: impl App, requests: Arc<Requests>, draining: Draining) -> std::io::Result<()> {
-    // The sockets share the sender, because one that was upgraded outlives its connection's task.
-    let (presence, all_closed) = oneshot::channel();
-    let shared = Connection { app, roster: requests.roster.clone(), draining, presence: Arc::new(presence) };
+    // Sockets are counted, because one that was upgraded outlives its connection's task.
+    let sockets = TaskTracker::new();
+    let shared = Connection { app, roster: requests.roster.clone(), draining, presence: sockets.token() };
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
@@ -124,6 +124,7 @@ async fn run(listener: TcpListener, app: impl App, requests: Arc<Requests>, drai
         }
     }
     drop(shared);
-    let _ = all_closed.await;
+    sockets.close();
+    sockets.wait().await;
     Ok(())
 }

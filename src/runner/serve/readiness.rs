@@ -19,7 +19,7 @@ impl Runner {
     ///
     /// Probes see the 503 during the [drain delay](crate::Builder::drain_delay). After it the listener closes.
     pub fn readiness(&self) -> Readiness {
-        Readiness(self.engine().stopping.clone())
+        Readiness(self.engine.stopping.clone())
     }
 }
 

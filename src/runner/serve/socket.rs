@@ -9,8 +9,8 @@ use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::sync::oneshot;
 use tokio::time::Instant;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Draining;
 use crate::runner::roster::Listed;
@@ -22,7 +22,7 @@ pub struct Activity {
     backed_up: AtomicBool,
     /// A request has come over HTTP/2.
     pub is_http2: AtomicBool,
-    _presence: Arc<oneshot::Sender<()>>,
+    _presence: TaskTrackerToken,
 }
 
 struct Requests {
@@ -41,7 +41,7 @@ pub struct OpenRequest {
 }
 
 impl Activity {
-    pub fn new(presence: Arc<oneshot::Sender<()>>) -> Self {
+    pub fn new(presence: TaskTrackerToken) -> Self {
         let requests = Requests { in_flight: 0, last_change: Instant::now(), upgrade: None, has_tunnels: false };
         Self { requests: Mutex::new(requests), backed_up: false.into(), is_http2: false.into(), _presence: presence }
     }

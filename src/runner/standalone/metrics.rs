@@ -1,25 +1,21 @@
 //! A runner's metrics in the app's own registry. Like the hub's, they are a function of the journal.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Acquire;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use prometheus::core::{Collector, Desc};
 use prometheus::proto::MetricFamily;
 
-use super::spool::Spool;
+use super::Outlet;
 use crate::export::metrics::Totals;
 use crate::export::{Outcome, Report};
-use crate::journal::{self, Entry, Event, Exit, Journal, MAX_JOURNAL_BYTES, random_id};
+use crate::journal::{self, Event, Journal, RedactingReader, random_id};
 use crate::timeline::{Owners, StepOutcome, service_name};
 
-pub(super) struct Metrics {
-    spool: Arc<Spool>,
-    start: u64,
-    steps_ended: Arc<AtomicBool>,
+pub(super) struct JournalMetrics {
+    reader: Mutex<RedactingReader>,
+    outlet: Arc<Outlet>,
     /// Counters start again with each process, so each is a store of its own.
     store: String,
     started_at: f64,
@@ -27,50 +23,43 @@ pub(super) struct Metrics {
     description: Desc,
 }
 
-impl Metrics {
-    /// The metrics of the journal that begins at byte `start`.
-    pub fn new(spool: Arc<Spool>, start: u64, steps_ended: Arc<AtomicBool>) -> prometheus::Result<Self> {
+impl JournalMetrics {
+    pub fn new(reader: RedactingReader, outlet: Arc<Outlet>) -> prometheus::Result<Self> {
         let description = Desc::new("lastgasp_starts_total".into(), "Starts.".into(), Vec::new(), HashMap::new())?;
-        Ok(Self { spool, start, steps_ended, store: random_id(), started_at: journal::now(), description })
-    }
-
-    fn read(&self) -> io::Result<Journal> {
-        let (mut file, mut bytes) = (File::open(&self.spool.path)?, Vec::new());
-        file.seek(SeekFrom::Start(self.start))?;
-        file.take(MAX_JOURNAL_BYTES as u64).read_to_end(&mut bytes)?;
-        // A line may be on its way.
-        bytes.truncate(memchr::memrchr(b'\n', &bytes).unwrap_or(0));
-        Ok(Journal::parse(&bytes))
+        Ok(Self { reader: Mutex::new(reader), outlet, store: random_id(), started_at: journal::now(), description })
     }
 }
 
-impl Collector for Metrics {
+impl Collector for JournalMetrics {
     fn desc(&self) -> Vec<&Desc> {
         vec![&self.description]
     }
 
     fn collect(&self) -> Vec<MetricFamily> {
-        let steps_ended = self.steps_ended.load(Acquire);
-        let Ok(mut journal) = self.read() else { return Vec::new() };
+        let steps_ended = self.outlet.steps_ended.load(Acquire);
+        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        // If the file is gone, what has been read still holds.
+        let _ = reader.fill();
+        let mut journal = Journal::parse(reader.pending().1);
         // Heartbeats go on after the last step, and would move figures that are final.
         journal.entries.retain(|entry| entry.event != Event::Alive);
-        if let Some(last) = journal.entries.last().filter(|_| steps_ended) {
-            let exit = Event::Exit(Exit { supervisor: true, ..Exit::default() });
-            let has_exit = matches!(last.event, Event::Exit(_));
-            journal.entries.extend((!has_exit).then_some(Entry::at(last.t, exit)));
-        }
 
-        let (entries, mut totals) = (journal::last_life(&journal.entries), Totals::new(self.store.clone()));
-        let service = totals.service(service_name(entries).unwrap_or_default());
+        let mut totals = Totals::new(self.store.clone());
+        let service = totals.service(service_name(&journal.entries).unwrap_or_default());
         service.count_start(self.started_at);
-        service.set_signal_owners(&Owners::of(entries).counts());
-        let Some(mut report) = Report::of(&journal) else { return totals.families() };
-        let is_open = report.outcome == Outcome::Running;
-        report.steps.retain(|step| !is_open || step.outcome != StepOutcome::Unfinished);
-        service.count_shutdown(&report, report.began_at);
-
-        let mut families = totals.families();
-        families.retain(|family| !(is_open && family.name().contains("_shutdown")));
-        families
+        service.set_signal_owners(&Owners::of(&journal.entries).counts());
+        if let Some(mut report) = Report::of(&journal) {
+            // The app asks before it exits, so the journal is still open.
+            if steps_ended && report.outcome == Outcome::Running {
+                report.outcome = Outcome::of_findings(&report.findings, report.dropped_events > 0);
+            }
+            if report.outcome == Outcome::Running {
+                report.steps.retain(|step| step.outcome != StepOutcome::Unfinished);
+                service.count_steps(&report, report.began_at);
+            } else {
+                service.count_shutdown(&report, report.began_at);
+            }
+        }
+        totals.families()
     }
 }

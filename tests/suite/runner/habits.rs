@@ -70,3 +70,8 @@ fn the_time_that_check_takes_to_look_at_the_app_is_not_part_of_the_shutdown() {
     let position = |name: &str| service.events().iter().position(|event| event["event"] == name).unwrap();
     assert!(position("process") < position("begin"));
 }
+
+#[test]
+fn an_embedded_runner_that_its_own_dispose_holds_leaves_no_thread() {
+    Service::subject(&["current-thread", "embeds", "60000"]).process.wait_for("no thread is left");
+}

@@ -3,6 +3,7 @@
 mod axum_postgres;
 mod cascade;
 mod habits;
+mod journal;
 mod order;
 mod process;
 mod scopes;

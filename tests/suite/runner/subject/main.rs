@@ -7,10 +7,14 @@
 //! - `strict`: any failure gives status 9.
 //! - `refused`: the start fails, and the service carries on without a runner.
 //! - `again`: another runner is started after the shutdown.
+//! - `hung-disk`: from the signal on, a write to the journal never returns.
+//! - `hung-stderr`: the same for stderr.
+//! - `overflow`: enough steps to fill the journal come before the culprit.
 //! - `metrics`: the app's registry is printed at the end.
 
 mod faults;
 mod heap;
+mod hung_disk;
 mod reloads;
 
 use std::io::Write;
@@ -39,6 +43,9 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
         for _ in 0..if has("many") { 1000 } else { 0 } {
             runner.step(Phase::RESOURCES, "healthy").dispose(async || {})?;
         }
+        for _ in 0..if has("overflow") { 8000 } else { 0 } {
+            runner.step(Phase::WORKERS, "long".repeat(100)).dispose(async || {})?;
+        }
         let culprit = runner.step(Phase::RESOURCES, "culprit");
         let culprit = if has("soft") { culprit.timeout(Duration::from_millis(300)) } else { culprit };
         let _job = if fault == "unfinished-job" {
@@ -52,10 +59,17 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
         };
         runner.step(Phase::RESOURCES, "database").dispose(async || println!("database closed"))?;
 
+        if has("hung-disk") {
+            hung_disk::hang(hung_disk::is_journal);
+        }
+        if has("hung-stderr") {
+            hung_disk::hang(|descriptor| descriptor == 2);
+        }
         // The signal may come before the first poll of `wait`, as it may in any service.
         println!("ready");
         match fault.as_str() {
             "calls-shutdown" => runner.trigger(),
+            "embeds" => embed(),
             "never-waits" => std::thread::sleep(Duration::MAX),
             "reloads" => reloads::reload(&runner).await?,
             "returns-at-the-signal" => {
@@ -74,10 +88,27 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
     })
 }
 
+/// Forgets embedded runners whose disposes hold them, and waits until their threads are gone.
+fn embed() {
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    let before = threads();
+    for _ in 0..20 {
+        let runner = Runner::builder().embedded().metrics(&prometheus::Registry::new()).start().unwrap();
+        let held = runner.clone();
+        runner.step(Phase::WORKERS, "holds").dispose(async move || drop(held)).unwrap();
+        let early = runner.step(Phase::WORKERS, "early").dispose(async || {}).unwrap();
+        futures_util::FutureExt::now_or_never(early.dispose());
+    }
+    while threads() > before {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    println!("no thread is left");
+}
+
 async fn misbehave(fault: &str) {
     println!("disposing");
     match fault {
-        "none" | "calls-shutdown" | "never-waits" | "reloads" => {}
+        "none" | "embeds" | "calls-shutdown" | "never-waits" | "reloads" => {}
         "hangs" => std::future::pending().await,
         "waits-for-file" => {
             while !std::fs::exists(std::env::var("GO").unwrap()).unwrap() {

@@ -19,7 +19,7 @@ use crate::runner::spans::StepSpan;
 pub type DisposeFuture = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
 
 /// Says how far a drain has come. It is the runner's own code, so the watchdog may call it.
-pub type Progress = Box<dyn Fn(Duration) -> String + Send>;
+pub type DrainNote = Box<dyn Fn(Duration) -> String + Send>;
 
 /// Slots are reused, and `serial` tells their tenants apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +62,7 @@ impl Wake for Cell {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum StepState {
     /// Its turn has not come.
     Waiting,
     /// It waits for a worker.
@@ -74,12 +74,12 @@ pub enum Stage {
 }
 
 /// What it takes to poll a step. A worker borrows it for each poll.
-pub struct Body {
+pub struct Pollable {
     pub future: DisposeFuture,
     pub runtime: Option<Handle>,
 }
 
-impl Body {
+impl Pollable {
     /// Drops the future where its destructors can find their runtime.
     pub fn discard(self) {
         let _entered = self.runtime.as_ref().map(Handle::enter);
@@ -93,14 +93,14 @@ pub struct Overrun {
     pub note: Option<Box<str>>,
 }
 
-pub struct Step {
+pub struct PlannedStep {
     pub cell: Arc<Cell>,
     pub place: Place,
-    pub stage: Stage,
-    pub body: Option<Body>,
+    pub state: StepState,
+    pub pollable: Option<Pollable>,
     pub timeout: Option<Duration>,
     pub blocks: bool,
-    pub progress: Option<Progress>,
+    pub progress: Option<DrainNote>,
     pub started: Option<Instant>,
     pub alarm: Option<Instant>,
     pub overrun: Option<Box<Overrun>>,
@@ -118,18 +118,26 @@ pub struct Recipe {
     pub timeout: Option<Duration>,
     pub blocks: bool,
     pub is_ours: bool,
-    pub progress: Option<Progress>,
+    pub progress: Option<DrainNote>,
 }
 
-impl Step {
+impl PlannedStep {
     pub fn new(recipe: Recipe, future: DisposeFuture, (id, place): (Id, Place), engine: Weak<Engine>) -> Self {
         let Recipe { name, at, timeout, blocks, is_ours, progress } = recipe;
-        let (refuses_work, ended, on_end) = Default::default();
         Self {
-            cell: Arc::new(Cell { id, name: name.into(), at, is_ours, refuses_work, ended, on_end, engine }),
+            cell: Arc::new(Cell {
+                id,
+                name: name.into(),
+                at,
+                is_ours,
+                refuses_work: false.into(),
+                ended: OnceLock::new(),
+                on_end: Notify::new(),
+                engine,
+            }),
             place,
-            stage: Stage::Waiting,
-            body: Some(Body { future, runtime: Handle::try_current().ok() }),
+            state: StepState::Waiting,
+            pollable: Some(Pollable { future, runtime: Handle::try_current().ok() }),
             timeout,
             blocks,
             progress,
@@ -153,6 +161,7 @@ impl Step {
     }
 
     pub fn note(&self, now: Instant) -> Option<Box<str>> {
-        self.progress.as_ref().filter(|_| self.started.is_some()).map(|progress| progress(self.age(now)).into())
+        let age = now.saturating_duration_since(self.started?);
+        self.progress.as_ref().map(|progress| progress(age).into())
     }
 }
