@@ -149,7 +149,7 @@ impl ReportStep {
             timeout_seconds: step.timeout,
             parent: step.parent,
             owner: step.owner.and_then(|owner| timeline.owners.get(step.pid, owner)).map(|owner| owner.describe()),
-            error: step.error.clone(),
+            error: step.error.map(str::to_owned),
             note: step.note.map(short),
         }
     }

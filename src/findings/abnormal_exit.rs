@@ -108,7 +108,7 @@ impl Fault for AbnormalExit<'_> {
 
 fn cause(leaving: &Leaving) -> String {
     match (&leaving.error, exit_place(leaving)) {
-        (Some(error), _) => format!(" An error was not caught: {}.", quoted(&crate::journal::mask(error))),
+        (Some(error), _) => format!(" An error was not caught: {}.", quoted(error)),
         (None, Some(place)) => format!(" It was ended at {place}."),
         (None, None) => String::new(),
     }

@@ -61,7 +61,7 @@ fn shown_by_an_error<'t>(process: &'t Watched<'t>) -> Option<ClosedInUse<'t>> {
         let is_known =
             |error: &str| error.contains(known.text) && !known.unless.is_some_and(|text| error.contains(text));
         let mut later = failed_work(process).filter(|work| work.last_line > close.line);
-        Some(ClosedInUse { close, work: later.find(|work| work.error.as_deref().is_some_and(is_known))?, used: None })
+        Some(ClosedInUse { close, work: later.find(|work| work.error.is_some_and(is_known))?, used: None })
     })
 }
 

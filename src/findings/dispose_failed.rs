@@ -18,7 +18,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
 impl Fault for FailedStep<'_> {
     fn message(&self, _: &Timeline) -> String {
         let Self(step) = self;
-        let cause = step.error.as_deref().map(|error| format!(": {}", quoted(error))).unwrap_or_default();
+        let cause = step.error.map(|error| format!(": {}", quoted(error))).unwrap_or_default();
         format!("{} failed after {}{cause}.", step.located(), span(step.duration))
     }
 

@@ -48,7 +48,7 @@ impl Fault for Timeout<'_> {
             Some(timeout) => format!("{name} passed its {} timeout and ran for {took}.", span(timeout)),
             None => format!("{name} timed out after {took}."),
         };
-        if let Some(detail) = step.error.as_deref().or(step.note) {
+        if let Some(detail) = step.error.or(step.note) {
             message += &format!(" It said: {}.", quoted(detail));
         }
         if step.abandoned {

@@ -71,11 +71,11 @@ fn one_ends_it<'t>(timeline: &'t Timeline<'t>, process: &'t Watched<'t>) -> Opti
     let ender = leaving.owner.as_ref()?;
     let steps = || timeline.steps_of(process.pid);
     let drivers: HashSet<_> = steps().filter_map(|step| step.owner).collect();
-    let joined: HashSet<_> = process.joined.iter().collect();
+    let bystanders: HashSet<_> = process.bystanders.iter().collect();
 
     let mut cut: Vec<(&Key, Interrupted)> = Vec::new();
     cut.extend(steps().filter(|step| step.open).filter_map(|step| Some((step.owner?, Interrupted::InStep(step)))));
-    let working = process.unfinished_handlers().filter(|owner| !joined.contains(owner));
+    let working = process.unfinished_handlers().filter(|owner| !bystanders.contains(owner));
     cut.extend(working.map(|owner| (owner, Interrupted::InHandler)));
     if !drivers.contains(ender) {
         let waiting = leaving.waiting.iter().filter(|owner| drivers.contains(owner));

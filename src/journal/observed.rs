@@ -73,6 +73,8 @@ pub struct Handler {
     pub done: bool,
     /// It waits for a promise that another listener made. Such an event is no new call.
     pub joined: bool,
+    /// It only sleeps and then gives up. Such an event is no new call either.
+    pub watchdog: bool,
 }
 
 /// See [`Event::Kill`](super::Event::Kill).

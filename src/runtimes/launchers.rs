@@ -72,6 +72,12 @@ pub fn tool_of_script(script: &str) -> Option<&'static str> {
     tool_named(name.trim_end_matches(|letter: char| letter.is_ascii_digit() || ".-".contains(letter)))
 }
 
+/// The name of every launcher, for a probe that has to tell by itself whether it is in the service's main process.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    let tools = ALL.iter().flat_map(|runtime| runtime.launchers).copied();
+    SHELLS.into_iter().chain(INITS).chain(WRAPPERS).chain(tools)
+}
+
 fn tool_named(name: &str) -> Option<&'static str> {
     ALL.iter().flat_map(|runtime| runtime.launchers).copied().find(|tool| *tool == name)
 }

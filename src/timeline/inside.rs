@@ -30,8 +30,8 @@ pub struct Watched<'a> {
     pub kills: Vec<Fact<'a, Kill>>,
     /// The listeners that were called, each with the number of its calls that have not finished.
     pub handlers: BTreeMap<&'a Key, usize>,
-    /// Those of them that wait for another listener's promise.
-    pub joined: Vec<&'a Key>,
+    /// Those of them that only wait: for another listener's promise, or as a watchdog.
+    pub bystanders: Vec<&'a Key>,
     pub closes: Vec<Fact<'a, Close>>,
     /// Each use of something closed.
     pub uses: Vec<Fact<'a, Use>>,
@@ -57,7 +57,7 @@ impl<'a> Watched<'a> {
             heard: Vec::new(),
             kills: Vec::new(),
             handlers: BTreeMap::new(),
-            joined: Vec::new(),
+            bystanders: Vec::new(),
             closes: Vec::new(),
             uses: Vec::new(),
             work: Vec::new(),
@@ -72,7 +72,7 @@ impl<'a> Watched<'a> {
         match fact.what {
             Event::Serving(serving) if !self.serves.contains(&serving.resource) => self.serves.push(serving.resource),
             Event::Heard(heard) => self.heard.push(fact.of(heard)),
-            Event::Handler(handler) if handler.joined => self.joined.push(&handler.owner),
+            Event::Handler(handler) if handler.joined || handler.watchdog => self.bystanders.push(&handler.owner),
             Event::Handler(handler) => {
                 let unfinished = self.handlers.entry(&handler.owner).or_default();
                 *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::open_steps::OpenSteps;
 use super::{Fact, Inside, Timeline, Watched, clip, elapsed, seconds};
-use crate::journal::{End, Ending, Event, Key, Resource, Start, mask};
+use crate::journal::{End, Ending, Event, Key, Resource, Start};
 
 /// One dispose.
 #[derive(Clone, Debug, Default)]
@@ -45,8 +45,8 @@ pub struct TimedStep<'a> {
     pub not_awaited: bool,
     /// It could not be stopped and may have gone on running.
     pub abandoned: bool,
-    /// What went wrong, with credentials masked.
-    pub error: Option<String>,
+    /// What went wrong.
+    pub error: Option<&'a str>,
     /// What it had to say.
     pub note: Option<&'a str>,
     /// The id of the app's own span for it.
@@ -125,7 +125,7 @@ impl<'a> TimedStep<'a> {
             Ending::Ok | Ending::Timeout => StepOutcome::Timeout,
         };
         self.abandoned = end.abandoned;
-        self.error = end.error.as_deref().map(mask);
+        self.error = end.error.as_deref();
         self.note = end.note.as_deref();
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Fact, clip};
-use crate::journal::{Request, RequestState, Work, WorkKind, WorkState, mask};
+use crate::journal::{Request, RequestState, Work, WorkKind, WorkState};
 
 /// One request or job.
 #[derive(Clone, Debug)]
@@ -18,8 +18,8 @@ pub struct WorkItem<'a> {
     pub stream: bool,
     /// How far it came.
     pub state: WorkState,
-    /// What went wrong, with credentials masked.
-    pub error: Option<String>,
+    /// What went wrong.
+    pub error: Option<&'a str>,
     /// The journal's line at which it was first seen.
     pub first_line: usize,
     /// The line at which it ended; `usize::MAX` if it never did.
@@ -41,13 +41,13 @@ impl<'a> WorkItem<'a> {
     }
 
     pub(super) fn update(&mut self, work: Fact<'a, Work>) {
-        self.stream |= work.what.stream;
+        self.stream = work.what.stream;
         self.reach(work.what.state, work.what.error.as_deref(), &work);
     }
 
-    fn reach<T>(&mut self, state: WorkState, error: Option<&str>, fact: &Fact<T>) {
+    fn reach<T>(&mut self, state: WorkState, error: Option<&'a str>, fact: &Fact<T>) {
         if self.state == WorkState::Running && state != WorkState::Running {
-            (self.state, self.error, self.last_line, self.end) = (state, error.map(mask), fact.line, Some(fact.at));
+            (self.state, self.error, self.last_line, self.end) = (state, error, fact.line, Some(fact.at));
         }
     }
 
