@@ -171,7 +171,7 @@ impl State {
                 );
             }
         }
-        self.record_skips(&why, None, now);
+        self.record_skips(&why, None);
         self.recorder.write(Event::Deadline(Deadline { seconds: self.timing.deadline.as_secs_f64() }));
         if !self.timing.owns_process {
             self.give_up(&why, now);
@@ -180,7 +180,7 @@ impl State {
     }
 
     /// Records the steps that will never start.
-    pub(super) fn record_skips(&mut self, why: &str, reason: Option<SkipReason>, now: Instant) {
+    pub(super) fn record_skips(&mut self, why: &str, reason: Option<SkipReason>) {
         if self.began.is_none() {
             return;
         }

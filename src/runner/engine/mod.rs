@@ -200,7 +200,7 @@ impl Engine {
             {
                 last_resort.set_status(status);
             }
-            state.record_skips(why, reason, Instant::now());
+            state.record_skips(why, reason);
             state.recorder.exit(status);
         }
         drop(state);
