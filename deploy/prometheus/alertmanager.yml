@@ -6,9 +6,9 @@ route:
     # A shutdown can raise several alerts, so they are grouped by service and not by name.
     - matchers: ['alertname=~"Lastgasp.+"', 'service_name!=""']
       receiver: shutdowns
-      group_by: [service_name]
-      # Keep this above Prometheus's evaluation_interval.
-      group_wait: 30s
+      group_by: [namespace, service_name]
+      # Keep this above Prometheus's evaluation_interval, which is a minute by default.
+      group_wait: 75s
       group_interval: 5m
 
 # Replace both webhooks with your pager or chat.

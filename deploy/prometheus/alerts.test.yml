@@ -14,12 +14,11 @@ tests:
       - alertname: LastgaspSlowDispose
         eval_time: 5m
         exp_alerts: &slow
-          - exp_labels: { severity: warning, service_name: a&b, component: cache }
+          - exp_labels: { severity: warning, service_name: a&b, code: slow-dispose, component: cache }
             exp_annotations:
               summary: "a&b: cache was slow to dispose"
-              description: >-
-                The step took over half its timeout, over 5 s with none, or over its --slow limit.
-                The hub has the report at /?service=a%26b
+              impact: The step took over half its timeout, over 5 s with none, or over its --slow limit.
+              description: The reports are at http://localhost:9477/?service=a%26b&code=slow-dispose&component=cache
               runbook: docs/runbook.md#lastgaspslowdispose
       - { alertname: LastgaspSlowDispose, eval_time: 14m, exp_alerts: *slow }
       - { alertname: LastgaspSlowDispose, eval_time: 15m }
@@ -54,12 +53,11 @@ tests:
       - alertname: LastgaspDisposeTimeout
         eval_time: 10m
         exp_alerts:
-          - exp_labels: { severity: critical, service_name: api, component: queue }
+          - exp_labels: { severity: critical, service_name: api, code: dispose-timeout, component: queue }
             exp_annotations:
               summary: "api: queue timed out while disposing"
-              description: >-
-                The step passed its timeout or was still running at the deadline, so its clean-up is incomplete.
-                The hub has the report at /?service=api
+              impact: The step passed its timeout or was still running at the deadline, so its clean-up is incomplete.
+              description: The reports are at http://localhost:9477/?service=api&code=dispose-timeout&component=queue
               runbook: docs/runbook.md#lastgaspdisposetimeout
       - alertname: LastgaspShutdownKilled
         eval_time: 10m
@@ -67,9 +65,8 @@ tests:
           - exp_labels: { severity: critical, service_name: api, outcome: deadline }
             exp_annotations:
               summary: "api: a shutdown was cut short (deadline)"
-              description: >-
-                The process was ended, or stopped reporting, before its shutdown had finished.
-                The hub has the report at /?service=api&outcome=deadline
+              impact: The process was ended, or stopped reporting, before its shutdown had finished.
+              description: The reports are at http://localhost:9477/?service=api&outcome=deadline
               runbook: docs/runbook.md#lastgaspshutdownkilled
     promql_expr_test:
       - { expr: count(ALERTS), eval_time: 1m, exp_samples: [{ value: 2 }] }
@@ -82,6 +79,7 @@ tests:
       - { series: 'lastgasp_last_shutdown_timestamp_seconds{service_name="api", outcome="lost"}', values: _ 60x20 }
       - { series: 'lastgasp_last_shutdown_timestamp_seconds{service_name="api", outcome="clean"}', values: _ 60x20 }
       - { series: 'lastgasp_last_shutdown_timestamp_seconds{service_name="api", outcome="faulty"}', values: _ 60x20 }
+      - { series: 'lastgasp_last_shutdown_timestamp_seconds{service_name="api", outcome="unverified"}', values: _ 60x20 }
       - { series: 'lastgasp_last_finding_timestamp_seconds{service_name="api", code="no-handler"}', values: _ 60x20 }
       - { series: 'lastgasp_signal_owners{service_name="api", signal="SIGTERM"}', values: 2x20 }
     promql_expr_test:
@@ -103,19 +101,17 @@ tests:
       - alertname: LastgaspDuplicateHook
         eval_time: 1m
         exp_alerts:
-          - exp_labels: { severity: critical, service_name: api, component: Prisma }
+          - exp_labels: { severity: critical, service_name: api, code: duplicate-hook, component: Prisma }
             exp_annotations:
               summary: "api: a hook of Prisma ran twice"
-              description: >-
-                Shutdown was driven more than once, so resources may have closed under running work.
-                The hub has the report at /?service=api
+              impact: Shutdown was driven more than once, so resources may have closed under running work.
+              description: The reports are at http://localhost:9477/?service=api&code=duplicate-hook&component=Prisma
               runbook: docs/runbook.md#lastgaspduplicatehook
-          - exp_labels: { severity: critical, service_name: web }
+          - exp_labels: { severity: critical, service_name: web, code: multiple-owners }
             exp_annotations:
               summary: "web: two owners drove the shutdown"
-              description: >-
-                Shutdown was driven more than once, so resources may have closed under running work.
-                The hub has the report at /?service=web
+              impact: Shutdown was driven more than once, so resources may have closed under running work.
+              description: The reports are at http://localhost:9477/?service=web&code=multiple-owners
               runbook: docs/runbook.md#lastgaspduplicatehook
     promql_expr_test:
       - { expr: ALERTS, eval_time: 11m }
@@ -133,15 +129,64 @@ tests:
           - exp_labels: { severity: critical, service_name: api, code: dispose-failed, component: db }
             exp_annotations:
               summary: "api: dispose-failed in db"
-              description: A shutdown had an error finding. The hub has the report at /?service=api
+              impact: A shutdown had an error finding, so work or clean-up may have been lost.
+              description: The reports are at http://localhost:9477/?service=api&code=dispose-failed&component=db
               runbook: docs/runbook.md#lastgaspshutdownfault
           - exp_labels: { severity: critical, service_name: api, code: loop-blocked }
             exp_annotations:
               summary: "api: loop-blocked"
-              description: A shutdown had an error finding. The hub has the report at /?service=api
+              impact: A shutdown had an error finding, so work or clean-up may have been lost.
+              description: The reports are at http://localhost:9477/?service=api&code=loop-blocked
               runbook: docs/runbook.md#lastgaspshutdownfault
     promql_expr_test:
       - { expr: ALERTS, eval_time: 11m }
+
+  - name: each namespace has its own alert, which links to its own hub
+    interval: 1m
+    input_series:
+      - series: lastgasp_last_shutdown_timestamp_seconds{namespace="production", instance="10.0.0.7:9477", hub_url="https://hub.example/a/", service_name="a \"b\"", outcome="faulty"}
+        values: _ 60x20
+      - series: lastgasp_last_finding_timestamp_seconds{namespace="production", service_name="a \"b\"", code="work-failed", component="GET /é?a=1&b#c+"}
+        values: _ 60x20
+      - series: lastgasp_last_shutdown_timestamp_seconds{namespace="staging", instance="hub:9477", service_name="a \"b\"", outcome="faulty"}
+        values: _ 60x20
+      - series: lastgasp_last_finding_timestamp_seconds{namespace="staging", service_name="a \"b\"", code="work-failed", component="_other"}
+        values: _ 60x20
+    alert_rule_test:
+      - alertname: LastgaspShutdownFault
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels:
+              { severity: critical, namespace: production, service_name: a "b", code: work-failed, component: "GET /é?a=1&b#c+" }
+            exp_annotations:
+              summary: 'a "b": work-failed in GET /é?a=1&b#c+'
+              impact: A shutdown had an error finding, so work or clean-up may have been lost.
+              description: >-
+                The reports from production are at
+                https://hub.example/a/?service=a+%22b%22&code=work-failed&component=GET+%2F%C3%A9%3Fa%3D1%26b%23c%2B
+              runbook: docs/runbook.md#lastgaspshutdownfault
+          - exp_labels: { severity: critical, namespace: staging, service_name: a "b", code: work-failed, component: _other }
+            exp_annotations:
+              summary: 'a "b": work-failed in _other'
+              impact: A shutdown had an error finding, so work or clean-up may have been lost.
+              description: The reports from staging are at http://hub:9477/?service=a+%22b%22&code=work-failed
+              runbook: docs/runbook.md#lastgaspshutdownfault
+
+  - name: every alert about a shutdown keeps its namespace, and a hook in one does not hide two owners in another
+    interval: 1m
+    input_series:
+      - { series: 'lastgasp_last_finding_timestamp_seconds{namespace="a", service_name="api", code="slow-dispose"}', values: _ 60 }
+      - { series: 'lastgasp_last_finding_timestamp_seconds{namespace="a", service_name="api", code="dispose-timeout"}', values: _ 60 }
+      - { series: 'lastgasp_last_finding_timestamp_seconds{namespace="a", service_name="api", code="duplicate-hook"}', values: _ 60 }
+      - { series: 'lastgasp_last_finding_timestamp_seconds{namespace="a", service_name="api", code="task-failed"}', values: _ 60 }
+      - { series: 'lastgasp_last_shutdown_timestamp_seconds{namespace="a", service_name="api", outcome="lost"}', values: _ 60 }
+      - { series: 'lastgasp_last_finding_timestamp_seconds{namespace="b", service_name="api", code="multiple-owners"}', values: _ 60 }
+    promql_expr_test:
+      - expr: count by (namespace) (ALERTS)
+        eval_time: 1m
+        exp_samples:
+          - { labels: '{namespace="a"}', value: 5 }
+          - { labels: '{namespace="b"}', value: 1 }
 
   - name: a hub that was never reached is down until it answers
     interval: 1m

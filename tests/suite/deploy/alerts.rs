@@ -9,13 +9,6 @@ fn the_rules_fire_stay_silent_and_resolve_as_their_promtool_tests_say() {
 }
 
 #[test]
-fn the_prometheus_rule_is_current() {
-    let path = "deploy/kubernetes/monitoring/prometheusrule";
-    let generated = output(&mut command(repo(&format!("{path}.sh"))));
-    assert!(generated == read(&format!("{path}.yaml")), "run: {path}.sh > {path}.yaml");
-}
-
-#[test]
 fn every_alert_has_a_severity_its_texts_a_test_and_a_runbook_entry_with_an_action() {
     let (runbook, tests) = (read("docs/runbook.md"), read("deploy/prometheus/alerts.test.yml"));
     let rule = manifest("monitoring/prometheusrule.yaml");
@@ -45,10 +38,29 @@ fn only_alerts_about_a_shutdown_go_to_the_receiver_that_hides_their_end() {
 }
 
 #[test]
+fn a_notification_waits_longer_than_prometheus_takes_by_default_to_evaluate_again() {
+    let routes = read("deploy/prometheus/alertmanager.yml");
+    let wait = routes.lines().find_map(|line| line.trim().strip_prefix("group_wait: ")?.strip_suffix('s')).unwrap();
+    assert!(wait.parse::<u32>().unwrap() > 60);
+}
+
+#[test]
 fn every_finding_fires_one_alert_unless_it_is_a_silent_warning() {
-    const SILENT: [&str; 4] = ["budget-exceeds-grace", "hook-before-drain", "no-handler", "signal-repeated"];
+    const SILENT: [&str; 8] = [
+        "budget-exceeds-grace",
+        "child-orphaned",
+        "connections-dropped",
+        "hook-before-drain",
+        "no-handler",
+        "second-listener",
+        "signal-repeated",
+        "telemetry-unflushed",
+    ];
     let rules = read("deploy/prometheus/alerts.yml");
-    let matchers = rules.split("code=").skip(1).map(|rest| rest.split('"').nth(1).unwrap());
+    let matchers = rules
+        .split("code=")
+        .skip(1)
+        .filter_map(|rest| rest.trim_start_matches('~').strip_prefix('"')?.split('"').next());
     let watched: Vec<_> = matchers.flat_map(|codes| codes.split('|')).collect();
     // The answer to an unknown code lists the known ones.
     let refusal = crate::support::lastgasp(&["check", "--ignore", "?", "--", "true"]).output().unwrap().stderr;

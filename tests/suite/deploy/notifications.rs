@@ -94,6 +94,19 @@ fn a_shutdown_that_raises_several_alerts_is_one_notification() {
     ];
     assert_eq!(fleet.notified(), [at_the_deadline, several_findings]);
 
+    let notifications = fleet.alerting.notifications();
+    let alerts = notifications.iter().flat_map(|notification| each(&notification["alerts"]));
+    let mut links: Vec<_> =
+        alerts.map(|alert| text(&alert["annotations"]["description"]).rsplit(' ').next().unwrap()).collect();
+    links.sort_unstable();
+    let filters = [
+        "service=bot&code=dispose-failed&component=plugins%2Fweather%2Fclient",
+        "service=bot&code=slow-dispose&component=database",
+        "service=script&code=dispose-timeout&component=cache",
+        "service=script&outcome=deadline",
+    ];
+    assert_eq!(links, filters.map(|filter| format!("{}/?{filter}", fleet.hub.url)));
+
     assert_well_formed_and_documented(&fleet.hub.get("/metrics").body);
 }
 

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use super::{Running, command, eventually, free_port, get, repo, request};
+use super::{Running, command, eventually, free_port, get, now, repo, request};
+
+/// The interval of scrapes, and so also their timeout.
+const SCRAPE_SECONDS: f64 = 0.5;
 
 /// Scrapes its targets as job `lastgasp`, and evaluates the alert rules.
 pub struct Prometheus {
@@ -29,7 +32,7 @@ impl Prometheus {
             json!([{ "targets": addresses }])
         };
         let config = json!({
-            "global": { "scrape_interval": "500ms", "evaluation_interval": "500ms" },
+            "global": { "scrape_interval": format!("{}ms", SCRAPE_SECONDS * 1e3), "evaluation_interval": "500ms" },
             "rule_files": [repo("deploy/prometheus/alerts.yml")],
             "scrape_configs": [{ "job_name": "lastgasp", "static_configs": statically(targets) }],
             "alerting": { "alertmanagers": [{ "static_configs": statically(alertmanagers) }] },
@@ -59,15 +62,25 @@ impl Prometheus {
     /// The labels and value of each series that `expression` gives now.
     #[track_caller]
     pub fn query(&self, expression: &str) -> Vec<(Value, f64)> {
-        let data = self.api("query", &[("query", expression)]);
+        self.query_at(expression, now())
+    }
+
+    /// As [`Self::query`], at a Unix time.
+    #[track_caller]
+    pub fn query_at(&self, expression: &str, time: f64) -> Vec<(Value, f64)> {
+        let data = self.api("query", &[("query", expression), ("time", &time.to_string())]);
         let sample = |series: &Value| (series["metric"].clone(), series["value"][1].as_str().unwrap().parse().unwrap());
         data["result"].as_array().unwrap().iter().map(sample).collect()
     }
 
-    /// Waits until every target has been scraped successfully since this call.
-    pub fn scrape(&self) {
-        let behind = format!("up == 0 or timestamp(up) <= {}", crate::support::now());
-        eventually("a scrape", || self.query(&behind).is_empty().then_some(()));
+    /// Waits until every target has been scraped successfully since this call, and gives the time at which that held.
+    pub fn scrape(&self) -> f64 {
+        let behind = format!("up == 0 or timestamp(up) <= {} or absent(up)", now());
+        eventually("a scrape", || {
+            // A scrape that is still running could fail, and its samples are dated from its start.
+            let settled = now() - SCRAPE_SECONDS;
+            self.query_at(&behind, settled).is_empty().then_some(settled)
+        })
     }
 
     /// The alerts that fire once the rules have seen a fresh scrape, each with `labels` and `annotations`.
@@ -107,7 +120,7 @@ impl Alerting {
         let mut config = std::fs::read_to_string(repo("deploy/prometheus/alertmanager.yml")).unwrap();
         for (shipped, here) in [
             ("http://127.0.0.1:5001/", webhook.url.as_str()),
-            ("group_wait: 30s", "group_wait: 3s"),
+            ("group_wait: 75s", "group_wait: 3s"),
             ("group_interval: 5m", "group_interval: 1s"),
         ] {
             assert!(config.contains(shipped), "alertmanager.yml no longer has {shipped}");
