@@ -1,32 +1,20 @@
-// The kinds of panel. Each takes { title, description, unit, width, queries, overrides }.
+// The kinds of panel. Each takes { title, description, unit, width, height, queries, overrides, links, empty }.
 // `queries` maps a name, which tables use as the column's heading, to [expression, legend].
+// `empty` is the text for a panel with no data.
+
+import { fixed, forField, forFields, hubLinks, thresholds } from './fields.mjs';
 
 export const DATASOURCE = { type: 'prometheus', uid: '${datasource}' };
 
-const properties = (values) => Object.entries(values).map(([id, value]) => ({ id, value }));
-export const forField = (name, values) => ({
-  matcher: { id: 'byName', options: name },
-  properties: properties(values),
-});
-export const forQuery = (name, values) => ({
-  matcher: { id: 'byFrameRefID', options: name },
-  properties: properties(values),
-});
-export const forColumn = (name, values) => forField(`Value #${name}`, values);
-
-export const fixed = (fixedColor) => ({ mode: 'fixed', fixedColor });
-
-/** `base`, then each [value, color] from that value up. */
-export const thresholds = (base, ...steps) => ({
-  mode: 'absolute',
-  steps: [[null, base], ...steps].map(([value, color]) => ({ value, color })),
-});
+/** Grafana's own unit writes 100 s as "1.67 mins", which spoils a logarithmic axis. */
+export const PLAIN_SECONDS = 'suffix:s';
 
 function panel(type, given, { height = 8, target, defaults, overrides = [], ...rest }) {
   return {
     type,
     title: given.title,
     description: given.description,
+    links: given.links,
     gridPos: { w: given.width, h: given.height ?? height },
     datasource: DATASOURCE,
     targets: Object.entries(given.queries).map(([refId, [expr, legendFormat = refId]]) => ({
@@ -34,9 +22,15 @@ function panel(type, given, { height = 8, target, defaults, overrides = [], ...r
       expr,
       legendFormat,
       ...target,
+      ...(given.format && { format: given.format }),
     })),
     fieldConfig: {
-      defaults: { unit: given.unit, ...(given.unit === 'none' && { decimals: 0 }), ...defaults },
+      defaults: {
+        unit: given.unit,
+        noValue: given.empty ?? 'Nothing reported',
+        ...(given.unit === 'none' && { decimals: 0 }),
+        ...defaults,
+      },
       overrides: [...overrides, ...(given.overrides ?? [])],
     },
     ...rest,
@@ -47,98 +41,113 @@ const INSTANT = { instant: true, range: false };
 const OVER_TIME = { instant: false, range: true };
 const LAST_VALUE = { calcs: ['lastNotNull'] };
 
-// A step must hold a scrape, and a bar must be wide enough to see.
-const STEPS = { interval: '1m', maxDataPoints: 200 };
+// A step must hold a scrape, and one bar must be wide enough to see in any time range.
+const STEPS = { interval: '1m', maxDataPoints: 48 };
 
+/** Also takes `thresholds`, `mappings`, `named` to label each figure, and `filled` to colour the background. */
 export const stat = (given) =>
   panel('stat', given, {
-    height: 5,
+    height: 4,
     target: INSTANT,
-    defaults: { color: { mode: 'thresholds' }, thresholds: given.thresholds ?? thresholds('text') },
+    defaults: {
+      color: { mode: 'thresholds' },
+      thresholds: given.thresholds ?? thresholds('text'),
+      mappings: given.mappings,
+    },
     options: {
       reduceOptions: LAST_VALUE,
-      colorMode: 'value',
+      colorMode: given.filled ? 'background' : 'value',
       graphMode: 'none',
-      textMode: given.unnamed ? 'value' : 'value_and_name',
+      textMode: given.named ? 'value_and_name' : 'value',
+      justifyMode: 'center',
+      wideLayout: false,
+      text: { titleSize: 14, valueSize: 30 },
     },
   });
 
+/** A bar from 0 to 1 for each component. Also takes `thresholds`. */
 export const gauges = (given) =>
   panel('bargauge', given, {
     target: INSTANT,
-    defaults: { min: 0, max: 1, color: { mode: 'thresholds' }, thresholds: given.thresholds },
-    options: { reduceOptions: LAST_VALUE, orientation: 'horizontal', displayMode: 'basic', namePlacement: 'top' },
-  });
-
-const HUB_LINK = {
-  title: 'Shutdowns on the hub',
-  url: '${hub:raw}/?service=${__value.raw:percentencode}',
-  targetBlank: true,
-};
-
-/** Joins its queries on their labels, and sorts by the first. */
-export const table = (given) =>
-  panel('table', given, {
-    target: { ...INSTANT, format: 'table' },
-    overrides: [
-      forField('service_name', { displayName: 'Service', links: [HUB_LINK] }),
-      forField('component', { displayName: 'Component' }),
-      forField('code', { displayName: 'Finding' }),
-      ...Object.keys(given.queries).map((name) => forColumn(name, { displayName: name })),
-    ],
-    transformations: [
-      { id: 'merge', options: {} },
-      { id: 'organize', options: { excludeByName: { Time: true } } },
-    ],
-    options: { showHeader: true, sortBy: [{ displayName: Object.keys(given.queries)[0], desc: true }] },
-  });
-
-const graph = (custom, defaults) => (given) =>
-  panel('timeseries', given, {
-    ...STEPS,
-    target: OVER_TIME,
-    defaults: { color: { mode: 'palette-classic' }, custom, ...defaults },
-    options: { legend: { showLegend: true, displayMode: 'list', placement: 'bottom' }, tooltip: { mode: 'multi' } },
-  });
-
-export const lines = graph({ drawStyle: 'line', showPoints: 'auto' }, { min: 0 });
-export const bars = graph(
-  { drawStyle: 'bars', barAlignment: 1, fillOpacity: 80, stacking: { mode: 'normal' } },
-  { min: 0 },
-);
-export const points = graph({ drawStyle: 'points', pointSize: 8, scaleDistribution: { type: 'log', log: 10 } });
-
-/** Draws a query as a limit. */
-export const asLimit = (name) =>
-  forQuery(name, {
-    'custom.drawStyle': 'line',
-    'custom.showPoints': 'never',
-    'custom.lineStyle': { fill: 'dash', dash: [10, 10] },
-  });
-
-export const heatmap = (given) =>
-  panel('heatmap', given, {
-    ...STEPS,
-    target: { ...OVER_TIME, format: 'heatmap' },
+    defaults: {
+      min: 0,
+      max: 1,
+      decimals: 0,
+      color: { mode: 'thresholds' },
+      thresholds: given.thresholds,
+      // Without a display name, a single bar has none.
+      displayName: '${__field.displayName}',
+    },
     options: {
-      calculate: false,
-      color: { mode: 'scheme', scheme: 'Spectral', steps: 16 },
-      filterValues: { le: 0.5 },
-      yAxis: { unit: 's' },
+      reduceOptions: LAST_VALUE,
+      orientation: 'horizontal',
+      displayMode: 'basic',
+      namePlacement: 'left',
+      sizing: 'manual',
+      minVizHeight: 16,
+      maxVizHeight: 24,
+      text: { valueSize: 14 },
     },
   });
 
-/** Numbers the panels and places them left to right under their rows' titles. */
-export function layOut(rows) {
-  const placed = [];
-  let [x, y, bottom] = [0, 0, 0];
-  for (const [title, panels] of Object.entries(rows)) {
-    for (const item of [{ type: 'row', title, collapsed: false, panels: [], gridPos: { w: 24, h: 1 } }, ...panels]) {
-      if (x + item.gridPos.w > 24) [x, y] = [0, bottom];
-      placed.push({ id: placed.length + 1, ...item, gridPos: { x, y, ...item.gridPos } });
-      x += item.gridPos.w;
-      bottom = Math.max(bottom, y + item.gridPos.h);
-    }
-  }
-  return placed;
+const LABEL_COLUMNS = { service_name: 'Service', namespace: 'Namespace', code: 'Finding', component: 'Component' };
+
+/** Joins its queries on their labels, and sorts by the first. */
+export function table(given) {
+  const names = Object.keys(given.queries);
+  const columns = [...Object.keys(LABEL_COLUMNS), ...names.map((name) => `Value #${name}`)];
+  const organize = {
+    excludeByName: { Time: true },
+    indexByName: Object.fromEntries(columns.map((column, index) => [column, index])),
+    renameByName: Object.fromEntries(names.map((name) => [`Value #${name}`, name])),
+  };
+  return panel('table', given, {
+    target: { ...INSTANT, format: 'table' },
+    // At Grafana's own minimum the last columns are off the screen.
+    defaults: { custom: { minWidth: 70 } },
+    overrides: [
+      forFields('.*', { noValue: '–' }),
+      ...Object.entries(LABEL_COLUMNS).map(([label, displayName]) => forField(label, { displayName })),
+      forFields('Service|Finding|Component', { 'custom.minWidth': 140 }),
+      forField('service_name', { links: hubLinks('service_name') }),
+    ],
+    transformations: [
+      { id: 'merge', options: {} },
+      { id: 'organize', options: organize },
+    ],
+    options: { showHeader: true, sortBy: [{ displayName: names[0], desc: true }] },
+  });
 }
+
+const LIST = { showLegend: true, displayMode: 'list', placement: 'bottom' };
+const HIGHEST_FIRST = {
+  showLegend: true,
+  displayMode: 'table',
+  placement: 'right',
+  calcs: ['max'],
+  sortBy: 'Max',
+  sortDesc: true,
+};
+
+/** Also takes `color`, for the series that have none of their own. */
+const graph = (custom, legend, defaults) => (given) =>
+  panel('timeseries', given, {
+    ...STEPS,
+    target: OVER_TIME,
+    defaults: { color: given.color ? fixed(given.color) : { mode: 'palette-classic' }, custom, ...defaults },
+    options: { legend, tooltip: { mode: legend === LIST ? 'multi' : 'single' } },
+  });
+
+export const lines = graph({ drawStyle: 'line', showPoints: 'auto' }, LIST, { min: 0 });
+
+// Bars are centred, because one that began at the newest step would be cut off by the edge of the graph.
+export const bars = graph(
+  { drawStyle: 'bars', barAlignment: 0, showPoints: 'never', fillOpacity: 80, stacking: { mode: 'normal' } },
+  LIST,
+  { min: 0 },
+);
+
+export const points = graph(
+  { drawStyle: 'points', pointSize: 7, scaleDistribution: { type: 'log', log: 10 } },
+  HIGHEST_FIRST,
+);

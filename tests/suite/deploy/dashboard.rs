@@ -19,6 +19,7 @@ pub struct Query {
 /// What a viewer has chosen in Grafana.
 #[derive(Clone, Copy)]
 pub struct View {
+    pub namespace: &'static str,
     pub service: &'static str,
     pub component: &'static str,
     pub range_seconds: u32,
@@ -26,7 +27,18 @@ pub struct View {
 }
 
 impl View {
-    pub const ALL: Self = Self { service: ".*", component: ".*", range_seconds: 3600, step_seconds: 60 };
+    pub const ALL: Self =
+        Self { namespace: ".*", service: ".*", component: ".*", range_seconds: 3600, step_seconds: 60 };
+
+    pub fn fill_in(self, expression: &str) -> String {
+        expression
+            .replace("$namespace", self.namespace)
+            .replace("$service", self.service)
+            .replace("$component", self.component)
+            .replace("$__range_s", &self.range_seconds.to_string())
+            .replace("$__range", &format!("{}s", self.range_seconds))
+            .replace("$__interval", &format!("{}s", self.step_seconds))
+    }
 }
 
 impl Query {
@@ -45,12 +57,7 @@ impl Query {
 
     /// The PromQL that Grafana would send.
     pub fn in_view(&self, view: View) -> String {
-        self.expression
-            .replace("$service", view.service)
-            .replace("$component", view.component)
-            .replace("$__range_s", &view.range_seconds.to_string())
-            .replace("$__range", &format!("{}s", view.range_seconds))
-            .replace("$__interval", &format!("{}s", view.step_seconds))
+        view.fill_in(&self.expression)
     }
 }
 
@@ -58,8 +65,11 @@ pub fn dashboard() -> Value {
     serde_json::from_str(&read(PATH)).unwrap()
 }
 
+/// The panels that have queries, those inside collapsed rows too.
 fn panels() -> Vec<Value> {
-    each(&dashboard()["panels"]).filter(|panel| panel["type"] != "row").cloned().collect()
+    let dashboard = dashboard();
+    let collapsed = each(&dashboard["panels"]).filter_map(|row| row["panels"].as_array()).flatten();
+    each(&dashboard["panels"]).chain(collapsed).filter(|panel| panel["targets"].is_array()).cloned().collect()
 }
 
 fn type_check(json: &str) -> Ended {
@@ -93,4 +103,17 @@ fn every_panel_has_a_description_a_unit_and_the_chosen_data_source() {
         assert!(panel["fieldConfig"]["defaults"]["unit"].is_string(), "{}", panel["title"]);
         assert_eq!(panel["datasource"]["uid"], "${datasource}", "{}", panel["title"]);
     }
+}
+
+#[test]
+fn every_link_of_a_panel_opens_the_runbook() {
+    let dashboard = dashboard();
+    let runbook = &each(&dashboard["panels"]).find(|row| row["title"] == "Runbook").unwrap()["panels"][0];
+    assert!(text(&runbook["options"]["content"]).contains("## LastgaspHubDown"));
+
+    let panels = panels();
+    let links: Vec<_> = panels.iter().filter_map(|panel| panel["links"][0]["url"].as_str()).collect();
+    let expected = format!("/d/{}/shutdowns?viewPanel={}", text(&dashboard["uid"]), runbook["id"]);
+    assert!(!links.is_empty() && links.iter().all(|link| *link == expected), "{links:?}");
+    assert!(panels.iter().all(|panel| panel["id"] != runbook["id"]));
 }

@@ -42,8 +42,9 @@ fn counter(target: &str, first_seen: u32, scraped_from: u32, counts: &[(u32, u32
 #[track_caller]
 fn assert_counts(hubs: &[Vec<(String, String)>], shutdowns: f64) {
     let expected = [(r#"{outcome="clean"}"#, shutdowns)];
-    assert_gives("Shutdowns by outcome/Shutdowns", &hubs.concat(), &expected);
-    assert_gives("Shutdowns over time/Shutdowns", &hubs.concat(), if shutdowns > 0.0 { &expected } else { &[] });
+    for query in ["Shutdowns by outcome/Shutdowns", "Shutdowns over time/Shutdowns"] {
+        assert_gives(query, &hubs.concat(), if shutdowns > 0.0 { &expected } else { &[] });
+    }
 }
 
 const HUB: &str = r#"store="a", instance="1""#;
@@ -87,10 +88,55 @@ fn a_new_prometheus_does_not_take_an_old_total_for_news() {
     assert_counts(&[counter(HUB, 10, 90, &[(500, 10), (501, 21)])], 1.0);
 }
 
+fn history(series: &[(&str, &str)]) -> Vec<(String, String)> {
+    series.iter().map(|&(series, values)| (series.into(), values.into())).collect()
+}
+
 #[test]
-fn no_timeouts_reads_as_zero_only_while_lastgasp_is_scraped() {
-    assert_gives("Timeouts/Findings", &[("lastgasp_build_info".into(), "1x120".into())], &[("{}", 0.0)]);
-    assert_gives("Timeouts/Findings", &[("up".into(), "0x120".into())], &[]);
+fn nothing_reads_as_zero_only_while_every_hub_answers() {
+    let hub = r#"lastgasp_build_info{job="a", instance="1", role="hub"}"#;
+    let up = r#"up{job="a", instance="1"}"#;
+    let alive = [(hub, "1x120"), (up, "1x120")];
+    let dead = [(hub, "1x110 stale"), (up, "1x110 0x10")];
+    let wrapper = (r#"lastgasp_build_info{job="apps", role="run"}"#, "1x120");
+    let other_hub = (r#"lastgasp_build_info{job="b", role="hub"}"#, "1x120");
+    let own_counts = (r#"lastgasp_starts_total{job="apps", service_name="api"}"#, "1x120");
+    let old_timeout = (r#"lastgasp_findings_total{service_name="api", code="dispose-timeout"}"#, "1x110 stale");
+
+    for (series, hubs) in [
+        (alive.to_vec(), 1.0),
+        (vec![wrapper, own_counts], 1.0),
+        (vec![wrapper], 0.0),
+        (vec![(r#"up{job="lastgasp"}"#, "0x120")], -1.0),
+        ([&dead[..], &[wrapper, old_timeout]].concat(), -1.0),
+        ([&dead[..], &[other_hub, (r#"up{job="b"}"#, "1x120")]].concat(), -1.0),
+        (vec![(hub, "1x110 stale"), (up, "1x110 stale")], -1.0),
+    ] {
+        assert_gives("Hub/Hubs", &history(&series), &[("{}", hubs)]);
+        assert_gives("Timeouts/Count", &history(&series), if hubs > 0.0 { &[("{}", 0.0)] } else { &[] });
+    }
+}
+
+#[test]
+fn a_removed_timeout_is_no_budget_but_a_dead_hubs_last_one_is() {
+    let budget = (r#"lastgasp_dispose_budget_seconds{component="db"}"#, "5x90 stale");
+    let last = r#"lastgasp_last_dispose_duration_seconds{component="db"}"#;
+    assert_gives("Slowest components/Budget", &history(&[budget, (last, "1x120")]), &[]);
+    let kept = [(r#"{component="db"}"#, 5.0)];
+    assert_gives("Slowest components/Budget", &history(&[budget, (last, "1x90 stale")]), &kept);
+}
+
+#[test]
+fn a_gauge_that_appears_in_the_last_step_is_drawn() {
+    let series = history(&[("lastgasp_open_shutdowns", "_x120 3")]);
+    assert_gives("Work in progress/Open shutdowns", &series, &[("{}", 3.0)]);
+}
+
+#[test]
+fn services_of_one_name_stay_apart_by_namespace() {
+    let hub = |namespace: &str, count| counter(&format!(r#"namespace="{namespace}""#), 80, 80, &[(count, 41)]);
+    let rows = [(r#"{namespace="a", service_name="api"}"#, 1.0), (r#"{namespace="b", service_name="api"}"#, 2.0)];
+    assert_gives("Services/Shutdowns", &[hub("a", 1), hub("b", 2)].concat(), &rows);
 }
 
 #[test]

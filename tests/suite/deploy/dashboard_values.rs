@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::dashboard::{Query, View, dashboard};
 use super::{each, text};
-use crate::support::{Hub, Prometheus, Running, eventually, free_port, lastgasp};
+use crate::support::{Hub, Prometheus, Running, eventually, free_port, lastgasp, now};
 
 /// A component, its timeout, the seconds it took and its outcome. Without an outcome it never ends.
 type Step = (&'static str, Option<f64>, f64, Option<&'static str>);
 
 fn journal(service: &str, owners: u32, steps: &[Step], exit: Value) -> String {
-    let mut t = crate::support::now().floor();
+    let mut t = now().floor();
     let mut lines = vec![json!({ "t": t, "event": "launch", "v": 1, "service": service })];
     lines.extend(
         (0..owners).map(|n| json!({ "t": t, "event": "listener", "owner": n, "signal": "SIGTERM", "runner": true })),
@@ -32,6 +32,8 @@ fn journal(service: &str, owners: u32, steps: &[Step], exit: Value) -> String {
 struct Scene {
     prometheus: Prometheus,
     began: f64,
+    /// A moment at which both targets had answered.
+    now: f64,
     _hub: Hub,
     _app: Running,
 }
@@ -41,7 +43,7 @@ impl Scene {
     /// has a broken line. `job` is killed in a step. `idle` starts and keeps running. The hub restarts in between.
     fn play() -> Self {
         let (mut hub, address) = (Hub::start(), format!("127.0.0.1:{}", free_port()));
-        let began = crate::support::now();
+        let began = now();
         let app = ["run", "--service", "idle", "--push", &hub.url, "--listen", &address, "--", "sleep", "600"];
         let app = Running::start(&mut lastgasp(&app));
         let prometheus = Prometheus::scraping(&[&hub.url, &address]);
@@ -61,15 +63,14 @@ impl Scene {
         post(&hub, "twice", twice.replacen('\n', "\n{broken\n", 1));
         let killed = json!({ "event": "exit", "code": 137, "signal": "SIGKILL" });
         post(&hub, "killed", journal("job", 1, &[("upload", None, 4.0, None)], killed));
-        prometheus.scrape();
-        Self { prometheus, began, _hub: hub, _app: app }
+        let scraped = prometheus.scrape();
+        Self { now: scraped, prometheus, began, _hub: hub, _app: app }
     }
 
     /// Each series' label values and its figure. A graph's last step holds the whole scene.
     fn ask(&self, query: &Query, view: View) -> Vec<(String, f64)> {
         let promql = query.in_view(View { step_seconds: 600, ..view });
         let series = if query.over_time {
-            // Counts are drawn at the start of their step, and gauges at its end.
             let [start, end] = [self.began - 1200.0, self.began + 600.0].map(|time| time.floor().to_string());
             let parameters = [("query", promql.as_str()), ("start", &start), ("end", &end), ("step", "600")];
             let point = |series: &Value| {
@@ -78,7 +79,7 @@ impl Scene {
             };
             each(&self.prometheus.api("query_range", &parameters)["result"]).map(point).collect()
         } else {
-            self.prometheus.query(&promql)
+            self.prometheus.query_at(&promql, self.now)
         };
         let name = |labels: Value| {
             // Prometheus 3 spells the bucket 1 as 1.0.
@@ -105,13 +106,22 @@ const MEANS: &str = "cache api 1.25, db api 0.75, queue web 0.75, upload job 4";
 const BUDGETS: &str = "cache api 5, db api 2";
 
 const EXPECTED: &[(&str, &str)] = &[
+    ("Hub/Hubs", "1"),
+    ("Scraped now/Processes", "hub 1, run 1"),
     ("Shutdowns by outcome/Shutdowns", OUTCOMES),
-    ("Timeouts/Findings", "1"),
-    ("Duplicate hooks/Findings", "1"),
-    ("Slow disposes/Findings", "1"),
-    ("Signal owners/Owners", "api 1, job 1, web 2"),
+    ("Lost requests/Count", "0"),
+    ("Timeouts/Count", "1"),
+    ("Duplicate hooks/Count", "1"),
+    ("Slow disposes/Count", "1"),
+    ("Services/Bad", "api 1, job 1, web 1"),
+    ("Services/Lost requests", ""),
+    ("Services/Unverified", ""),
+    ("Services/Shutdowns", "api 3, job 1, web 1"),
+    ("Services/Starts", "api 3, idle 1, job 1, web 1"),
+    ("Services/Owners", "api 1, job 1, web 2"),
+    ("Requests over time/Requests", ""),
     ("Shutdowns over time/Shutdowns", OUTCOMES),
-    ("Slowest components/Slowest", "cache api 5, db api 2.5, queue web 1, upload job 5"),
+    ("Slowest components/At most", "cache api 5, db api 2.5, queue web 1, upload job 5"),
     ("Slowest components/Mean", MEANS),
     ("Slowest components/Last", "cache api 0.375, db api 2.125, queue web 0.75, upload job 4"),
     ("Slowest components/Budget", BUDGETS),
@@ -120,12 +130,10 @@ const EXPECTED: &[(&str, &str)] = &[
     ("Budget used/Share", "cache api 0.075, db api 1.0625"),
     ("Dispose durations/Mean", MEANS),
     ("Dispose durations/Budget", BUDGETS),
-    (
-        "Disposes by duration/Disposes",
-        "0.005 0, 0.025 0, 0.1 2, 0.25 3, 0.5 4, 1 6, 2.5 7, 5 9, 8 9, 10 9, 30 9, 60 9, 120 9, +Inf 9",
-    ),
+    ("Dispose durations/Timed out", "db api 2"),
+    ("Disposes by duration/Disposes", "0.1 2, 1 6, 5 9, 10 9, 30 9, +Inf 9"),
     ("Shutdown durations/Mean", "api 2, job 4, web 1.5"),
-    ("Shutdown durations/Slowest", "api 5, job 5, web 2.5"),
+    ("Shutdown durations/At most", "api 5, job 5, web 2.5"),
     (
         "Findings/Count",
         "abnormal-exit job 1, dispose-timeout db api 1, dispose-unfinished upload job 1, \
@@ -135,8 +143,6 @@ const EXPECTED: &[(&str, &str)] = &[
         "Findings over time/Findings",
         "abnormal-exit 1, dispose-timeout 1, dispose-unfinished 1, duplicate-hook 1, multiple-owners 1, slow-dispose 1",
     ),
-    ("Starts against shutdowns/Starts", "api 3, idle 1, job 1, web 1"),
-    ("Starts against shutdowns/Shutdowns", "api 3, job 1, web 1"),
     ("Dropped events/Events", "1"),
     ("Refusals and failures/Refused journals", "0"),
     ("Refusals and failures/Failed trace exports", "0"),
@@ -159,12 +165,8 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
         .collect();
     assert!(wrong.is_empty(), "query, expected and shown: {wrong:#?}");
 
-    // On a busy machine a scrape can time out, and this panel shows it.
-    let scraped = take("Scraped now/Processes");
-    eventually("both processes to show", || (scene.shows(&scraped, View::ALL) == "hub 1, run 1").then_some(()));
-
     // These figures depend on the clock or the machine.
-    let milliseconds = scene.began * 1e3 - 1e3..crate::support::now() * 1e3;
+    let milliseconds = scene.began * 1e3 - 1e3..now() * 1e3;
     let count_if_present = |metric, count| if scene.has(metric) { count } else { 0 };
     for (name, count, range) in [
         ("Findings/Latest", 6, milliseconds),
@@ -187,7 +189,12 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
     let narrowed = View { service: "api", component: "db", ..View::ALL };
     assert_eq!(scene.shows(&Query::named("Shutdowns by outcome/Shutdowns"), narrowed), "clean 2, faulty 1");
     assert_eq!(scene.shows(&Query::named("Findings/Count"), narrowed), "dispose-timeout db api 1");
-    assert_eq!(scene.shows(&Query::named("Duplicate hooks/Findings"), narrowed), "0");
+    assert_eq!(scene.shows(&Query::named("Duplicate hooks/Count"), narrowed), "0");
+    for query in Query::all() {
+        let shown = scene.shows(&query, View { namespace: "other", ..View::ALL });
+        assert_eq!(shown, if query.name == "Hub/Hubs" { "0" } else { "" }, "{} in another namespace", query.name);
+    }
+    assert_eq!(choices(&scene.prometheus, "namespace"), json!([]));
     assert_eq!(choices(&scene.prometheus, "service"), json!(["api", "idle", "job", "web"]));
     assert_eq!(choices(&scene.prometheus, "component"), json!(["cache", "db"]));
 }
@@ -198,5 +205,6 @@ fn choices(prometheus: &Prometheus, variable: &str) -> Value {
     let query = text(&each(&dashboard["templating"]["list"]).find(|each| each["name"] == variable).unwrap()["query"]);
     let arguments = query.strip_prefix("label_values(").and_then(|rest| rest.strip_suffix(')')).unwrap();
     let (selector, label) = arguments.rsplit_once(", ").unwrap();
-    prometheus.api(&format!("label/{label}/values"), &[("match[]", &selector.replace("$service", "api"))])
+    prometheus
+        .api(&format!("label/{label}/values"), &[("match[]", &View { service: "api", ..View::ALL }.fill_in(selector))])
 }
