@@ -2,11 +2,23 @@
 name: lastgasp
 
 services:
+  # Copies the binary to a volume, so that the app's image stays as it is.
+  install:
+    build: &lastgasp
+      context: ../..
+      dockerfile: deploy/Dockerfile
+    # The image's user owns this directory, and so a new volume that covers it.
+    command: [install, /var/lib/lastgasp]
+    volumes: ["binary:/var/lib/lastgasp"]
+
   app:
-    build:
-      context: app
-      additional_contexts:
-        lastgasp: service:hub
+    image: node:24-slim
+    user: node
+    entrypoint: [/.lastgasp/lastgasp, run, --]
+    command: [node, /app/server.cjs]
+    volumes:
+      - binary:/.lastgasp:ro
+      - ./app/server.cjs:/app/server.cjs:ro
     environment:
       LASTGASP_SERVICE: orders
       LASTGASP_PUSH: http://hub:9477
@@ -16,13 +28,13 @@ services:
       LASTGASP_GRACE: 15s
     # Docker's default of 10 s would kill the app before its deadline.
     stop_grace_period: 15s
-    # Also stops the app first, while the hub can still hear it.
-    depends_on: [hub]
+    depends_on:
+      install: { condition: service_completed_successfully }
+      # Also stops the app first, while the hub can still hear it.
+      hub: { condition: service_started }
 
   hub:
-    build:
-      context: ../..
-      dockerfile: deploy/Dockerfile
+    build: *lastgasp
     environment:
       LASTGASP_TOKEN: *token
       OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
@@ -58,4 +70,5 @@ services:
     ports: ["127.0.0.1:3000:3000"]
 
 volumes:
+  binary:
   hub:

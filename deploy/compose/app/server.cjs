@@ -11,7 +11,8 @@ const step = (name, options, dispose) => (lastgasp ? lastgasp.step(name, options
 const server = http.createServer((request, response) => response.end('ok\n'));
 
 process.once('SIGTERM', async () => {
-  await step('http', { timeout: 5 }, () => new Promise((resolve) => server.close(resolve)));
+  // The probe records this as a step by itself.
+  await new Promise((resolve) => server.close(resolve));
   await step('cache', { timeout: 5 }, () => sleep(3000));
   await step('database', { timeout: 2 }, () => sleep(50));
 });

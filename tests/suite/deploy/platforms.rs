@@ -26,13 +26,17 @@ fn the_compose_file_is_valid_names_only_files_that_exist_and_publishes_only_on_l
     let services = compose_services();
     let services = services.as_object().unwrap();
     let all = |key: &'static str| services.values().filter_map(move |service| service.get(key));
-    assert_eq!(services.keys().collect::<Vec<_>>(), ["alertmanager", "app", "grafana", "hub", "jaeger", "prometheus"]);
+    assert_eq!(
+        services.keys().collect::<Vec<_>>(),
+        ["alertmanager", "app", "grafana", "hub", "install", "jaeger", "prometheus"]
+    );
 
     for mount in all("volumes").flat_map(each).filter(|volume| volume["type"] == "bind") {
         assert!(Path::new(text(&mount["source"])).is_file(), "{mount}");
     }
     for build in all("build") {
         assert!(Path::new(text(&build["context"])).join(text(&build["dockerfile"])).is_file(), "{build}");
+        assert!(build["additional_contexts"].is_null(), "older versions of Compose cannot build from a service");
     }
     for port in all("ports").flat_map(each) {
         assert_eq!(port["host_ip"], "127.0.0.1");

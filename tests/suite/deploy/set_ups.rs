@@ -51,6 +51,8 @@ fn assert_wrapper_works(mut settings: Environment, grace_period: &str) {
 
     let report = serde_json::from_slice(&std::fs::read(scratch.path().join("report.json")).unwrap()).unwrap();
     assert_eq!(codes(&report), ["slow-dispose"], "{report:#}");
+    let steps: Vec<_> = each(&report["steps"]).map(|step| text(&step["component"])).collect();
+    assert_eq!(steps, ["http", "cache", "database"]);
     let _next_start = settings.contains_key("LASTGASP_STATE_DIR").then(|| Running::start(&mut run));
     let scraped = if settings.contains_key("LASTGASP_PUSH") { hub.url.clone() } else { format!("http://{listen}") };
     wait_for_the_slow_cache(&scraped, "orders");
