@@ -21,3 +21,4 @@ install() {
 install node22 nodejs=22
 install node24 nodejs=24
 install kube kubernetes-server kubernetes-client etcd docker-compose
+install helm kubernetes-helm

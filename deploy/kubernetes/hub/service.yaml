@@ -1,3 +1,4 @@
+# Generated from deploy/helm by deploy/kubernetes/render.sh. Do not edit.
 apiVersion: v1
 kind: Service
 metadata:

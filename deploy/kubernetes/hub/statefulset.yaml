@@ -1,3 +1,4 @@
+# Generated from deploy/helm by deploy/kubernetes/render.sh. Do not edit.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -20,11 +21,12 @@ spec:
     spec:
       automountServiceAccountToken: false
       securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        seccompProfile: { type: RuntimeDefault }
+        seccompProfile:
+          type: RuntimeDefault
       containers:
         - name: hub
           image: lastgasp:0.1.0
@@ -32,7 +34,7 @@ spec:
           env:
             - name: LASTGASP_TOKEN
               valueFrom:
-                secretKeyRef: { name: lastgasp, key: token }
+                secretKeyRef: { name: "lastgasp", key: token }
           ports:
             - { name: http, containerPort: 9477 }
           readinessProbe:
@@ -45,8 +47,11 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            requests: { cpu: 50m, memory: 128Mi }
-            limits: { memory: 1Gi }
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 50m
+              memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -62,5 +67,4 @@ spec:
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          # Journals take 512 MiB at most. The rest is for totals, ids and SQLite's log.
           requests: { storage: 2Gi }

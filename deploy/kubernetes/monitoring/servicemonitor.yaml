@@ -1,3 +1,4 @@
+# Generated from deploy/helm by deploy/kubernetes/render.sh. Do not edit.
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -11,3 +12,6 @@ spec:
   endpoints:
     - port: http
       interval: 15s
+      relabelings:
+        # Where a browser reaches the hub, for the links in alerts.
+        - { action: replace, targetLabel: hub_url, replacement: "http://localhost:9477" }

@@ -1,75 +1,20 @@
-//! The manifests, against a real kube-apiserver.
-
-use std::process::Command;
+//! The plain manifests.
 
 use tempfile::TempDir;
 
-use super::{each, kube, manifest, output, read, text};
-use crate::support::{Running, command, eventually, free_port, repo};
-
-struct ApiServer {
-    port: u16,
-    token: String,
-    _processes: [Running; 2],
-    directory: TempDir,
-}
-
-impl ApiServer {
-    fn start() -> Self {
-        let (directory, port, token) = (TempDir::new().unwrap(), free_port(), crate::support::random_id());
-        let [clients, peers] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
-        let etcd = Running::start(kube("etcd").current_dir(&directory).args([
-            format!("--listen-client-urls={clients}"),
-            format!("--advertise-client-urls={clients}"),
-            format!("--listen-peer-urls={peers}"),
-        ]));
-
-        output(command("openssl").current_dir(&directory).args(["genrsa", "-out", "accounts.key", "2048"]));
-        std::fs::write(directory.path().join("tokens.csv"), format!("{token},test,test,system:masters\n")).unwrap();
-        let server = Running::start(kube("kube-apiserver").current_dir(&directory).args([
-            &format!("--etcd-servers={clients}"),
-            &format!("--secure-port={port}"),
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
-            "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=10.0.0.0/24",
-            "--cert-dir=.",
-            "--token-auth-file=tokens.csv",
-            "--service-account-issuer=test",
-            "--service-account-key-file=accounts.key",
-            "--service-account-signing-key-file=accounts.key",
-        ]));
-
-        let server = Self { port, token, _processes: [server, etcd], directory };
-        server.retry(&["get", "--raw=/readyz"]);
-        server
-    }
-
-    fn kubectl(&self, arguments: &[&str]) -> Command {
-        let mut kubectl = kube("kubectl");
-        kubectl.current_dir(&self.directory).args(["--certificate-authority=apiserver.crt", "--cache-dir=cache"]);
-        kubectl.args([format!("--server=https://127.0.0.1:{}", self.port), format!("--token={}", self.token)]);
-        kubectl.args(arguments);
-        kubectl
-    }
-
-    fn retry(&self, arguments: &[&str]) {
-        let succeeds = || Running::start(&mut self.kubectl(arguments)).wait().status == 0;
-        eventually(&format!("kubectl {arguments:?}"), || succeeds().then_some(()));
-    }
-
-    /// Warnings fail it too, such as those of the pod security standard.
-    fn dry_run(&self) -> Command {
-        self.kubectl(&["apply", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "--output=name"])
-    }
-}
+use super::cluster::Cluster;
+use super::{each, manifest, output, read, text};
+use crate::support::{Running, command, eventually, repo};
 
 #[test]
 fn the_manifests_pass_a_strict_dry_run_in_a_restricted_namespace_and_faulty_ones_do_not() {
-    let server = ApiServer::start();
-    output(server.kubectl(&["create", "--filename"]).arg(repo("tests/suite/deploy/operator-crds.yaml")));
-    server.retry(&["get", "servicemonitors,prometheusrules"]);
-    server.retry(&["label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted"]);
+    let cluster = Cluster::start();
+    cluster.add_prometheus_operator();
+    // Warnings fail it too, such as those of the pod security standard.
+    let dry_run = || {
+        cluster.kubectl(&["apply", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "--output=name"])
+    };
+    cluster.retry(&["label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted"]);
 
     // The namespace's label takes a moment to apply, so this also makes sure that it does below.
     let wrapper = read("deploy/kubernetes/wrapper/deployment.yaml");
@@ -77,14 +22,14 @@ fn the_manifests_pass_a_strict_dry_run_in_a_restricted_namespace_and_faulty_ones
         ("runAsNonRoot: true", "runAsNonRoot: false", "would violate PodSecurity"),
         ("readinessProbe", "readyProbe", "unknown field"),
     ] {
-        std::fs::write(server.directory.path().join("faulty.yaml"), wrapper.replace(right, wrong)).unwrap();
+        std::fs::write(cluster.directory.path().join("faulty.yaml"), wrapper.replace(right, wrong)).unwrap();
         eventually(complaint, || {
-            let refused = Running::start(server.dry_run().arg("--filename=faulty.yaml")).wait();
+            let refused = Running::start(dry_run().arg("--filename=faulty.yaml")).wait();
             (refused.status != 0 && refused.stderr.contains(complaint)).then_some(())
         });
     }
 
-    let apply = |path: &str| output(server.dry_run().arg("--kustomize").arg(repo("deploy/kubernetes").join(path)));
+    let apply = |path: &str| output(dry_run().arg("--kustomize").arg(repo("deploy/kubernetes").join(path)));
     assert_eq!(
         apply(".").lines().collect::<Vec<_>>(),
         [
@@ -128,4 +73,23 @@ fn reports_go_around_a_mesh_at_both_ends() {
             assert_eq!(pod["metadata"]["annotations"][annotation], port, "{annotation} in {workload}");
         }
     }
+}
+
+#[test]
+fn the_manifests_are_what_the_chart_renders() {
+    let rendered = TempDir::new().unwrap();
+    let script = "deploy/kubernetes/render.sh";
+    output(command(repo(script)).env("HELM", repo(".tools/helm/bin/helm")).arg(rendered.path()));
+    for file in ["hub/service", "hub/statefulset", "monitoring/servicemonitor", "monitoring/prometheusrule"] {
+        let current = std::fs::read_to_string(rendered.path().join(format!("{file}.yaml"))).unwrap();
+        assert!(current == read(&format!("deploy/kubernetes/{file}.yaml")), "{file} is stale; run {script}");
+    }
+}
+
+#[test]
+fn every_file_names_the_image_of_this_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    let tags = output(command("grep").args(["-rhoE", "lastgasp:[0-9]+[.][0-9.]+"]).arg(repo("deploy")));
+    assert!(tags.lines().all(|tag| tag == format!("lastgasp:{version}")), "{tags}");
+    assert!(read("deploy/helm/Chart.yaml").contains(&format!("version: {version}\nappVersion: {version}\n")));
 }

@@ -1,12 +1,15 @@
 //! Alerts, the dashboard and the deployment files, against the real programs.
 
 mod alerts;
+mod chart;
+mod cluster;
 mod dashboard;
 mod dashboard_counts;
 mod dashboard_values;
 mod kubernetes;
 mod notifications;
 mod platforms;
+mod policy;
 mod set_ups;
 
 use std::process::Command;
@@ -34,6 +37,13 @@ fn kube(program: &str) -> Command {
     // Never the cluster of whoever runs the tests.
     command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST");
     command
+}
+
+/// Helm, without the cluster and plugins of whoever runs the tests.
+fn helm() -> Command {
+    let mut helm = command(repo(".tools/helm/bin/helm"));
+    helm.env_clear().env("KUBECONFIG", "/dev/null").env("HOME", env!("CARGO_TARGET_TMPDIR"));
+    helm
 }
 
 /// A manifest in `deploy/kubernetes`, as JSON.

@@ -27,7 +27,17 @@ spec:
                   type: array
                   items:
                     type: object
-                    properties: { port: { type: string }, interval: { type: string } }
+                    properties:
+                      port: { type: string }
+                      interval: { type: string }
+                      relabelings:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            action: { type: string }
+                            targetLabel: { type: string }
+                            replacement: { type: string }
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
