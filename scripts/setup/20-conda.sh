@@ -18,6 +18,7 @@ install() {
   echo "$*" >"$prefix/.installed"
 }
 
+install node12 nodejs=12
 install node22 nodejs=22
 install node24 nodejs=24
 install kube kubernetes-server kubernetes-client etcd docker-compose

@@ -43,9 +43,6 @@ pub use step::*;
 pub use work::*;
 pub use writer::Writer;
 
-/// The rules that the Node probe still applies.
-pub const SECRET_PATTERNS: &str = include_str!("secrets.json");
-
 /// The journal format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 

@@ -2,50 +2,27 @@
 
 use std::sync::LazyLock;
 
-use crate::journal::SECRET_PATTERNS;
+use include_dir::{Dir, File, include_dir};
+use serde_json::json;
 
-/// Each module, under the name that the others require it by.
-const MODULES: &[(&str, &str)] = &[
-    ("./bullmq", include_str!("probe/bullmq.js")),
-    ("./children", include_str!("probe/children.js")),
-    ("./clients", include_str!("probe/clients.js")),
-    ("./context", include_str!("probe/context.js")),
-    ("./events", include_str!("probe/events.js")),
-    ("./fastify", include_str!("probe/fastify.js")),
-    ("./handlers", include_str!("probe/handlers.js")),
-    ("./holders", include_str!("probe/holders.js")),
-    ("./journal", include_str!("probe/journal.js")),
-    ("./launchers", include_str!("probe/launchers.js")),
-    ("./leaving", include_str!("probe/leaving.js")),
-    ("./libraries", include_str!("probe/libraries.js")),
-    ("./listeners", include_str!("probe/listeners.js")),
-    ("./main", include_str!("probe/main.js")),
-    ("./nest", include_str!("probe/nest.js")),
-    ("./patch", include_str!("probe/patch.js")),
-    ("./requests", include_str!("probe/requests.js")),
-    ("./resources", include_str!("probe/resources.js")),
-    ("./role", include_str!("probe/role.js")),
-    ("./secrets", include_str!("probe/secrets.js")),
-    ("./servers", include_str!("probe/servers.js")),
-    ("./settle", include_str!("probe/settle.js")),
-    ("./shutdown", include_str!("probe/shutdown.js")),
-    ("./signals", include_str!("probe/signals.js")),
-    ("./site", include_str!("probe/site.js")),
-    ("./standalone", include_str!("probe/standalone.js")),
-    ("./steps", include_str!("probe/steps.js")),
-    ("./traces", include_str!("probe/traces.js")),
-    ("./work", include_str!("probe/work.js")),
-];
+use super::RUNTIME;
+use crate::journal::masking::rule_table;
+use crate::runtimes::launchers;
+
+static PROBE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runtimes/node/probe");
+
+const LOADER: &str = "loader";
 
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
-    let secrets = format!("module.exports = {SECRET_PATTERNS}");
-    let modules = MODULES.iter().copied().chain([("../../../journal/secrets.json", secrets.as_str())]);
-    let table = modules.flat_map(|(name, text)| ["'", name, "'(module, require) {\n", text, "},\n"]);
-    let head =
-        ["// The lastgasp ", env!("CARGO_PKG_VERSION"), " probe. Load it with `--require`, from a file named *.cjs.\n"];
-    let parts = head.into_iter().chain([include_str!("probe/loader.js"), "\nstart({\n"]).chain(table).chain(["});\n"]);
-    // One allocation of the right size: `run` keeps it for as long as the app lives.
-    parts.collect::<Vec<_>>().concat()
+    let version = env!("CARGO_PKG_VERSION");
+    let mut source = format!("// The lastgasp {version} probe. Load it with `--require`, from a file named *.cjs.\n");
+    source += include_str!("probe/loader.js");
+    source += "\nstart({\n";
+    for (id, text) in modules().into_iter().chain([("injected", injected().as_str())]) {
+        source += &format!("'{id}': '\\\n{}',\n", string_literal(text));
+    }
+    source += "});\n";
+    source
 });
 
 /// The whole probe as one CommonJS file, with no dependencies.
@@ -53,15 +30,64 @@ pub fn source() -> &'static str {
     &SOURCE
 }
 
+/// The text of each module, by its path without `.js`.
+fn modules() -> Vec<(&'static str, &'static str)> {
+    let module = |file: &'static File| Some((file.path().to_str()?.strip_suffix(".js")?, file.contents_utf8()?));
+    let files = PROBE.files().chain(PROBE.dirs().flat_map(Dir::files));
+    files.filter_map(module).filter(|&(id, _)| id != LOADER).collect()
+}
+
+/// The module that `probe/injected.d.ts` describes.
+fn injected() -> String {
+    let launchers: Vec<_> = launchers::names().collect();
+    let data = json!({ "maskingRules": rule_table(), "launchers": launchers, "tools": RUNTIME.launchers });
+    format!("module.exports = {data};")
+}
+
+/// The inside of a JavaScript string that keeps the lines of `text`, so that the probe can still be read.
+fn string_literal(text: &str) -> String {
+    text.replace('\\', r"\\").replace('\'', r"\'").replace('\r', "").replace('\n', "\\n\\\n")
+}
+
 #[cfg(test)]
 mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use regex::Regex;
+
     use super::*;
 
+    /// The modules of the probe that each one requires.
+    fn imports() -> BTreeMap<&'static str, BTreeSet<String>> {
+        let any = Regex::new(r#"require\(['"`]\."#).unwrap();
+        let at_top = Regex::new(r"(?m)^const .* = require\('(\.\.?)/([\w/]+)'\);$").unwrap();
+        let mut imports = BTreeMap::from([("injected", BTreeSet::new())]);
+        for (id, text) in modules() {
+            assert_eq!(any.find_iter(text).count(), at_top.find_iter(text).count(), "{id} has a hidden require");
+            let resolve = |found: regex::Captures| match id.split_once('/') {
+                Some((folder, _)) if &found[1] == "." => format!("{folder}/{}", &found[2]),
+                _ => found[2].to_owned(),
+            };
+            imports.insert(id, at_top.captures_iter(text).map(resolve).collect());
+        }
+        imports
+    }
+
     #[test]
-    fn every_module_is_bundled() {
-        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/runtimes/node/probe")).unwrap() {
-            let path = file.unwrap().path();
-            assert!(source().contains(&std::fs::read_to_string(&path).unwrap()), "{} is missing", path.display());
+    fn no_modules_import_each_other_in_a_circle() {
+        let mut left = imports();
+        let mut loaded = BTreeSet::new();
+        while let Some((&id, _)) = left.iter().find(|(_, needs)| needs.is_subset(&loaded)) {
+            left.remove(id);
+            loaded.insert(id.to_owned());
+        }
+        assert!(left.is_empty(), "a circle, or a module that is missing: {left:#?}");
+    }
+
+    #[test]
+    fn the_core_knows_no_adapter() {
+        for (id, needs) in imports().into_iter().filter(|(id, _)| id.starts_with("core/")) {
+            assert!(needs.iter().all(|need| need.starts_with("core/") || need == "injected"), "{id}: {needs:?}");
         }
     }
 }

@@ -18,6 +18,7 @@ function routes(afterWait = () => {}) {
       streams.add(res);
       return;
     }
+    if (url.pathname === '/log') return void res.writeHead(200, { 'Content-Type': 'text/plain' }).write('started\n');
     const ms = Number(url.searchParams.get('ms'));
     if (url.pathname === '/spin') for (const until = Date.now() + ms; Date.now() < until;);
     if (url.pathname === '/slow') {

@@ -88,7 +88,13 @@ choose({
   'stack-trace-accessor'() {
     let format;
     const get = () => format && ((...args) => `wrapped ${format(...args)}`);
-    Object.defineProperty(Error, 'prepareStackTrace', { get, set: (value) => { format = value; }, configurable: true });
+    Object.defineProperty(Error, 'prepareStackTrace', {
+      get,
+      set: (value) => {
+        format = value;
+      },
+      configurable: true,
+    });
     Error.prepareStackTrace = () => 'formatted';
     terminate(() => log(new Error().stack));
   },
@@ -131,6 +137,20 @@ choose({
         log,
       );
     });
+  },
+  'children-with-option-files'() {
+    const cwd = fs.mkdtempSync(`${require('node:os').tmpdir()}/options-`);
+    fs.writeFileSync(`${cwd}/node.config.json`, '{"nodeOptions":{"max-http-header-size":1234}}');
+    fs.writeFileSync(`${cwd}/options.env`, 'NODE_OPTIONS=--max-http-header-size=1234');
+    const flags = [
+      '--env-file=options.env',
+      '--experimental-config-file=node.config.json',
+      '--experimental-default-config-file',
+    ];
+    for (const flag of flags) {
+      log(spawnSync(process.execPath, [flag, '-p', 'http.maxHeaderSize'], { cwd, encoding: 'utf8' }).stdout);
+    }
+    fs.rmSync(cwd, { recursive: true });
   },
   'child-as-another-user'() {
     const options = { uid: process.getuid() || 65534, cwd: '/', stdio: 'inherit' };

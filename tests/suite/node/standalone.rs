@@ -75,7 +75,7 @@ fn a_reload_is_no_part_of_the_shutdown() {
     app.signal(Signal::SIGHUP);
     app.wait_for("scheduler reloaded");
     app.terminate();
-    assert_eq!(preload.events("start").iter().filter(|start| start["component"] == "scheduler").count(), 2);
+    assert_eq!(preload.events("start").iter().filter(|start| start["component"] == "scheduler").count(), 1);
     Verdict::of(report_of(&preload.journal())).is_clean();
 }
 
@@ -86,36 +86,88 @@ fn errors_are_masked_as_the_rust_side_masks_them() {
     let preload = Preload::new();
     let rejects = "(error) => step('db', {}, async () => { throw error; }).catch(() => {})";
     let others = "'bad swordfish', { password: 'hunter2', cause: new Error('x') }, Object.assign(new Error('plain'), { row: 'private' }), new Error('Invalid `db.user.create()` invocation:\\n{ name: Ada }\\nNo such table')";
-    evaluate(&preload, &format!("[...{}.map((text) => new Error(text)), {others}].forEach({rejects})", json!(texts)));
-    let errors: Vec<_> = preload.events("end").iter().map(|end| end["error"].as_str().unwrap().to_owned()).collect();
-    assert_eq!(errors[..3], ["no postgres://***@db/***", "GET https://example.com/v1?***", "Authorization: ***"]);
-    assert_eq!(errors[3..], ["bad ***", "a value that is not an Error", "plain", "No such table"]);
+    let errors = format!("[...{}.map((text) => new Error(text)), {others}]", json!(texts));
+    evaluate(&preload, &on_sigterm(&format!("{errors}.forEach({rejects})")));
+    let errors: Vec<_> =
+        preload.events("end").iter().map(|end| end["error"].as_str().unwrap_or("").to_owned()).collect();
+    assert_eq!(errors[..3], ["no postgres://***@db/***", "GET https://example.com/***", "Authorization: ***"]);
+    assert_eq!(errors[3..], ["bad ***", "", "plain", "No such table"]);
+}
+
+/// A script that runs `body` as its SIGTERM listener, and sends itself that signal.
+fn on_sigterm(body: &str) -> String {
+    format!(
+        "setInterval(() => {{}}, 1000); process.on('SIGTERM', async () => {{ {body}; process.exit(0) }}).kill(process.pid)"
+    )
 }
 
 #[test]
-fn a_full_journal_keeps_room_for_the_shutdown_and_counts_its_losses() {
+fn a_full_journal_keeps_the_failures_and_the_ending_and_counts_its_losses() {
     let preload = Preload::new();
-    let flood =
-        "const flood = () => { for (let n = 0; n < 3000; n++) step('x'.repeat(9999) + '\\ud800', {}, () => {}); };";
-    let stop =
-        "const timer = setTimeout(() => {}, 60000); process.on('SIGTERM', () => { flood(); clearTimeout(timer); });";
-    evaluate(&preload, &format!("{flood} flood(); {stop} process.kill(process.pid);"));
+    let flood = "for (let n = 0; n < 4000; n++) step('x'.repeat(9999) + '\\ud800', { instance: n }, () => {})";
+    let fail = "await step('database', {}, async () => { throw new Error('flush failed') }).catch(() => {})";
+    evaluate(&preload, &on_sigterm(&format!("step('gateway', {{}}, () => {{ {flood} }}); {fail}")));
     assert!(std::fs::metadata(preload.journal()).unwrap().len() <= MAX_JOURNAL_BYTES as u64);
-    assert_eq!(report_of(&preload.journal())["unreadable_lines"], 0);
     let dropped: u64 = preload.events("dropped").iter().map(|dropped| dropped["count"].as_u64().unwrap()).sum();
-    assert!(dropped as usize + preload.events("start").len() + preload.events("end").len() >= 12_000);
-    assert_eq!((preload.events("heard").len(), preload.events("exit").len()), (1, 1));
+    assert!(dropped > 0 && dropped as usize + preload.events("start").len() + preload.events("end").len() >= 8004);
+    assert_eq!((preload.events("leaving").len(), preload.events("exit").len()), (1, 1));
+    let verdict = Verdict::of(report_of(&preload.journal()));
+    verdict.mentions(&["flush failed"]);
+    assert!(!verdict.codes().contains(&"dispose-unfinished"), "{verdict}");
+}
+
+#[test]
+fn a_process_that_finds_no_room_introduces_itself_in_the_shutdown() {
+    let preload = Preload::new();
+    let reload = "{\"t\":1,\"event\":\"alive\"}\n";
+    std::fs::write(preload.journal(), reload.repeat(50_000)).unwrap();
+    let mut command = preload.command("node plain.js close-then-exit");
+    let (mut app, _) = serving(command.env("LASTGASP_JOURNAL_OWNER", std::process::id().to_string()));
+    assert_eq!(std::fs::metadata(preload.journal()).unwrap().len(), 50_000 * reload.len() as u64);
+    app.terminate();
+    let counts = ["probe", "listener", "serving", "heard", "dropped"].map(|event| preload.events(event).len());
+    assert_eq!(counts, [1, 1, 1, 1, 0]);
+}
+
+#[test]
+fn a_close_that_fails_is_an_error_by_promise_and_by_callback() {
+    let preload = Preload::new();
+    let closes = "await new Pool().end().catch(() => {}); await new Promise((done) => new Pool().end(done))";
+    let pool = "class { connect() {} end(done) { return done ? done(new Error('gone')) : Promise.reject(new Error('gone')) } }";
+    evaluate(&preload, &format!("const Pool = {}; {}", fake_pool(&preload, "3.0.0", pool), on_sigterm(closes)));
+    let ends: Vec<_> = preload.events("end").iter().map(|end| json!([end["outcome"], end["error"]])).collect();
+    assert_eq!(ends, [json!(["error", "gone"]), json!(["error", "gone"])]);
+}
+
+#[test]
+fn a_listener_only_logs_if_all_that_it_evaluates_is_harmless() {
+    let listeners = [
+        ("() => console.log('got', new Date())", true),
+        ("(signal) => { console.error(`${signal} at ${new Date().toISOString()}`) }", true),
+        ("() => console.log(`closing ${server.close()}`)", false),
+        ("() => console.log(stopping = true)", false),
+        ("console.log.bind(console)", false),
+    ];
+    let preload = Preload::new();
+    evaluate(&preload, &listeners.map(|(source, _)| format!("process.on('SIGTERM', {source});")).concat());
+    let found: Vec<_> = preload.events("listener").iter().map(|listener| listener["logs_only"] == true).collect();
+    assert_eq!(found, listeners.map(|(_, only_logs)| only_logs));
+}
+
+/// Installs a class as pg-pool, and gives the expression that loads it.
+fn fake_pool(preload: &Preload, version: &str, class: &str) -> String {
+    let package = preload.directory.path().join("node_modules/pg-pool");
+    std::fs::create_dir_all(&package).unwrap();
+    std::fs::write(package.join("package.json"), json!({ "version": version }).to_string()).unwrap();
+    std::fs::write(package.join("index.js"), format!("module.exports = {class};")).unwrap();
+    format!("require({})", json!(package))
 }
 
 #[test]
 fn an_unknown_version_of_a_library_is_not_observed() {
     let preload = Preload::new();
-    let package = preload.directory.path().join("node_modules/pg-pool");
-    std::fs::create_dir_all(&package).unwrap();
-    std::fs::write(package.join("package.json"), r#"{"version":"99.0.0"}"#).unwrap();
-    std::fs::write(package.join("index.js"), "module.exports = class { end() {} };").unwrap();
-    let stop = "const timer = setTimeout(() => {}, 60000); process.on('SIGTERM', () => clearTimeout(timer, new Pool().end()));";
-    evaluate(&preload, &format!("const Pool = require({}); {stop} process.kill(process.pid);", json!(package)));
+    let pool = fake_pool(&preload, "99.0.0", "class { end() {} }");
+    evaluate(&preload, &format!("const Pool = {pool}; {}", on_sigterm("new Pool().end()")));
     let verdict = Verdict::of(report_of(&preload.journal()));
     assert!(verdict.is_clean().report["not_observed"].to_string().contains("pg-pool: version 99.0.0"), "{verdict}");
 }

@@ -46,7 +46,10 @@ fn the_probe_alone_shows_a_request_drained_or_cut() {
     stopped(&[], "node cluster.js signal", "/slow?ms=1500").drained_cleanly();
     stopped(&[], "node plain.js exit-at-once", "/slow?ms=30000").finds(&["graceful-path-skipped", "work-abandoned"]);
     stopped(&[], "node ../busy-connections-closed/app.js", "/slow?ms=1500").finds(&["work-abandoned"]);
-    stopped(&["--deadline", "2s"], "node plain.js close-then-exit", "/events").finds(&["connection-holds-drain"]);
+    for stream in ["/events", "/log"] {
+        let verdict = stopped(&["--deadline", "2s"], "node plain.js close-then-exit", stream);
+        verdict.finds(&["connection-holds-drain"]).mentions(&[&format!("GET {stream}")]);
+    }
 }
 
 #[test]

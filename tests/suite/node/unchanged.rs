@@ -7,7 +7,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::rehearsal::{nodes, programs};
-use crate::support::{Running, command, lastgasp};
+use crate::support::{Running, command, lastgasp, repo};
 
 /// The output of `lastgasp probe`, and a journal for it.
 pub struct Preload {
@@ -100,7 +100,9 @@ fn the_exit_status_is_the_app_s_own() {
 
 #[test]
 fn threads_forks_and_children_that_could_not_load_the_probe_still_run() {
-    for style in ["thread", "forked-child", "restricted-children", "child-as-another-user"] {
+    for style in
+        ["thread", "forked-child", "restricted-children", "children-with-option-files", "child-as-another-user"]
+    {
         is_unchanged(style, 0, true);
     }
 }
@@ -126,4 +128,36 @@ fn nothing_is_written_to_a_file_that_took_the_journal_s_descriptor() {
     let preload = Preload::new();
     let ended = Running::start(&mut preload.command("node unchanged.js reused-descriptor")).wait();
     assert_eq!((ended.status, ended.stdout.as_str()), (0, "0\n"), "{ended:#?}");
+}
+
+#[test]
+fn a_node_that_is_too_old_runs_as_without_the_probe() {
+    let preload = Preload::new();
+    let program = format!("{} -p process.versions.node.slice(0,3)", repo(".tools/node12/bin/node").display());
+    let ended = Running::start(&mut preload.command(&program)).wait();
+    assert_eq!((ended.status, ended.stdout.as_str(), ended.stderr.as_str()), (0, "12.\n", ""));
+    assert!(!preload.journal().exists());
+}
+
+#[test]
+fn the_probe_works_where_code_may_not_be_made_from_strings() {
+    let preload = Preload::new();
+    let program = "node --disallow-code-generation-from-strings unchanged.js order";
+    assert_eq!(Running::start(&mut preload.command(program)).wait().status, 0);
+    assert_eq!(preload.events("heard").len(), 1);
+}
+
+#[test]
+fn finished_timers_listeners_servers_and_children_are_not_kept_alive() {
+    for (node, phase) in nodes().into_iter().zip(["serving", "stopping", "serving"]) {
+        let preload = Preload::new();
+        let program = format!("{node} --expose-gc soak.js {phase}");
+        let without = Running::start(&mut bare(&program)).wait().json();
+        let with = Running::start(&mut preload.command(&program)).wait().json();
+        assert_eq!(with["kept"], without["kept"], "{program}");
+        // The payloads come to 60 MiB.
+        let added = with["heap"].as_f64().unwrap() - without["heap"].as_f64().unwrap();
+        assert!(added < 1.5e6, "{program}: {with} against {without}");
+        assert!(!preload.events("listener").is_empty());
+    }
 }

@@ -1,23 +1,41 @@
 'use strict';
 // Starts the probe in a process's main thread. It records facts, judges nothing and never changes the app.
+//
+// Imports go one way: from here to `libraries`, `adapters` and `process`, and from those to `core`.
+// Most of Node's own modules are required where they are used, as each adds to the start-up time.
 
-const KEY = Symbol.for('lastgasp');
+const requests = require('./adapters/requests');
+const servers = require('./adapters/servers');
+const timers = require('./adapters/timers');
+const handles = require('./adapters/handles');
+const ancestry = require('./core/ancestry');
+const journal = require('./core/journal');
+const libraries = require('./core/libraries');
+const { safely } = require('./core/patch');
+const role = require('./core/role');
+const { step } = require('./core/steps');
+const bullmq = require('./libraries/bullmq');
+const clients = require('./libraries/clients');
+const fastify = require('./libraries/fastify');
+const nest = require('./libraries/nest');
+const children = require('./process/children');
+const events = require('./process/events');
+const standalone = require('./process/standalone');
 
-// Node disables chdir in worker threads. Asking node:worker_threads would cost a millisecond of start-up.
-const inWorkerThread = 'disabled' in process.chdir;
+const ADAPTERS = { servers, requests, timers, handles, libraries, nest, fastify, bullmq, clients };
 
-if (!inWorkerThread && process.env.LASTGASP_JOURNAL && !(KEY in globalThis)) {
-  const { safely } = require('./patch');
-  // Children are protected first: they inherit NODE_OPTIONS even if the journal cannot be opened.
-  safely('child processes', () => require('./children').watch());
-  safely('this process', () => {
-    require('./role').join();
-    Object.defineProperty(globalThis, KEY, { value: { step: require('./steps').step }, configurable: true });
-    require('./events').watch();
-    // A launcher's own servers, such as the pipe that tsx opens, are not the app's.
-    if (require('./launchers').ownName) return;
-    safely('servers', () => require('./servers').watch());
-    safely('timers and threads', () => require('./holders').watch());
-    safely('libraries', () => require('./libraries').watch());
-  });
+function start() {
+  const { LASTGASP_JOURNAL: path = '', LASTGASP_JOURNAL_OWNER: owner } = process.env;
+  if (owner) journal.open(path, process.env.LASTGASP_JOURNAL_START);
+  else standalone.launch(path);
+  role.join(owner ? Number(owner) : undefined);
+  Object.defineProperty(globalThis, Symbol.for('lastgasp'), { value: { step }, configurable: true });
+  events.install();
+  // A launcher's own servers, such as the pipe that tsx opens, are not the app's.
+  if (ancestry.isTool) return;
+  for (const [name, adapter] of Object.entries(ADAPTERS)) safely(name, adapter.install);
 }
+
+// Children are protected first: they inherit NODE_OPTIONS even if the journal cannot be opened.
+safely('child processes', children.install);
+safely('this process', start);

@@ -1,0 +1,34 @@
+'use strict';
+// Fastify: each `onClose` hook becomes a step.
+
+const libraries = require('../core/libraries');
+const { before, safely, subscribe, wrapped } = require('../core/patch');
+const stack = require('../core/stack');
+const steps = require('../core/steps');
+
+/** @param {import('../core/patch').AnyFunction} hook */
+function timed(hook) {
+  const { at, package: plugin } = stack.site();
+  const component = plugin ?? (hook.name.replace(/^bound /, '') || 'fastify');
+  const spy = wrapped(hook, (original, self, args) => {
+    const step = safely(component, () =>
+      steps.start({ component, hook: 'onClose', instance: steps.identity(spy), at }),
+    );
+    const takesCallback = original.length >= 2 && typeof args[1] === 'function';
+    if (step && takesCallback) args[1] = steps.endingBy(step, args[1]);
+    return steps.within(step, () => Reflect.apply(original, self, args), takesCallback);
+  });
+  return spy;
+}
+
+function install() {
+  subscribe('fastify.initialization', ({ fastify }) => {
+    if (!libraries.isKnown('fastify', fastify.version, [4, 5])) return;
+    // Plugins inherit from this instance.
+    before(fastify, 'addHook', (_, args) => {
+      if (args[0] === 'onClose' && typeof args[1] === 'function') args[1] = timed(args[1]);
+    });
+  });
+}
+
+module.exports = { install };

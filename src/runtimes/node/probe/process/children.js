@@ -1,0 +1,78 @@
+'use strict';
+// Keeps the probe from children that it would harm. Node refuses to start if it cannot read a preload, and any
+// NODE_OPTIONS displaces the options in its configuration and environment files.
+
+const { readFileSync, statSync } = require('node:fs');
+const { resolve } = require('node:path');
+const ancestry = require('../core/ancestry');
+const { before, subscribe } = require('../core/patch');
+const signals = require('./signals');
+
+const VARIABLE = 'NODE_OPTIONS=';
+const HARMED_FLAG = /--(?:experimental-)?(?:permission|policy|(?:default-)?config-file)(?![\w-])/;
+const LOSES_ACCESS = /(?:^|[\s/])(?:su|sudo|gosu|su-exec|runuser|setpriv|chroot|bwrap|firejail)\s/;
+const ENVIRONMENT_FILE = /--env-file(?:-if-exists)?[=\s]+["']?([^\s"']+)/g;
+const STARTS_NODE = /(?:^|[\s/])(?:node|nodejs|npm|npx|pnpm|yarn|tsx)(?:["'\s]|$)/;
+const PRELOAD = /(?:^|\s)(?:--require|-r)[=\s]+("(?:\\.|[^"])*"|\S+)/g;
+
+const firstUser = process.geteuid?.();
+
+/**
+ * Whether a command names an environment file that sets NODE_OPTIONS.
+ * @param {string} command
+ * @param {string} directory
+ */
+function loadsOptions(command, directory) {
+  return [...command.matchAll(ENVIRONMENT_FILE)].some(([, file]) => {
+    try {
+      const path = resolve(directory, file);
+      return statSync(path).isFile() && /^\s*(?:export\s+)?NODE_OPTIONS\s*=/m.test(readFileSync(path, 'utf8'));
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** @param {{ file: string, args?: string[], envPairs?: string[], cwd?: string, uid?: number, gid?: number }} options */
+function protect({ file, args = [], envPairs = [], cwd, uid, gid }) {
+  const index = envPairs.findIndex((pair) => pair.startsWith(VARIABLE));
+  if (index < 0) return;
+  const value = envPairs[index].slice(VARIABLE.length);
+  const command = `${file} ${args.join(' ')} ${value}`;
+  const switchesUser = typeof (uid ?? gid) === 'number' || process.geteuid?.() !== firstUser;
+  // What a script goes on to start cannot be seen from here. Only a launcher's scripts are taken to be the app.
+  const isVisible = ancestry.isTool || file === process.execPath || STARTS_NODE.test(command);
+  const isHarmed = HARMED_FLAG.test(command) || LOSES_ACCESS.test(command) || loadsOptions(command, cwd ?? '.');
+  if (isVisible && !switchesUser && !isHarmed) return;
+
+  const ownName = __filename.slice(__filename.lastIndexOf('/'));
+  const rest = value.replace(PRELOAD, (flag, path) => (`/${path.replaceAll('"', '')}`.endsWith(ownName) ? '' : flag));
+  if (rest.trim()) envPairs[index] = VARIABLE + rest.trim();
+  else envPairs.splice(index, 1);
+}
+
+/** The synchronous functions announce nothing, but all go through this binding. */
+function synchronousBinding() {
+  const quiet = Object.getOwnPropertyDescriptor(process, 'noDeprecation');
+  // With --pending-deprecation, asking for a binding would print a warning.
+  if (!quiet) Reflect.set(process, 'noDeprecation', true);
+  try {
+    return Reflect.get(process, 'binding').call(process, 'spawn_sync');
+  } finally {
+    if (!quiet) Reflect.deleteProperty(process, 'noDeprecation');
+  }
+}
+
+function install() {
+  let patched = false;
+  subscribe('child_process', ({ process: child }) => {
+    if (patched) return;
+    patched = true;
+    const prototype = Object.getPrototypeOf(child);
+    before(prototype, 'spawn', (_, [options]) => protect(options));
+    before(prototype, 'kill', (self, [signal]) => self._handle && signals.sending(self.pid, signal));
+  });
+  before(synchronousBinding(), 'spawn', (_, [options]) => protect(options));
+}
+
+module.exports = { install };
