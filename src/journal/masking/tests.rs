@@ -33,6 +33,23 @@ fn every_vector_becomes_what_it_must_and_then_stays() {
 }
 
 #[test]
+fn random_keys_are_masked_with_nothing_to_name_them() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let base62 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    for alphabet in [&base62[..16], &base62[..36], base62, &format!("{base62}+/"), &format!("{base62}-_")] {
+        for (length, most_missed) in [(20, 30), (32, 2)] {
+            let mut key = || {
+                (0..length)
+                    .map(|_| random.choice(alphabet.as_bytes()).map(|&byte| byte as char).unwrap())
+                    .collect::<String>()
+            };
+            let missed = (0..1000).filter(|_| !mask(&format!("refused {}", key())).contains(MASK)).count();
+            assert!(missed <= most_missed, "{missed} of 1000 with {length} of {alphabet}");
+        }
+    }
+}
+
+#[test]
 fn a_long_error_keeps_both_ends_and_no_half_of_a_secret() {
     let traceback = format!("Traceback:{}\nValueError: pool is closed", "\n  File \"é.py\", line 1".repeat(900));
     let masked = mask(&traceback);

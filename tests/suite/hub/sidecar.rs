@@ -204,7 +204,7 @@ fn an_oversized_journal_arrives_with_its_ending_and_without_secrets_and_other_fi
     append(&journals.path().join("notes.txt"), CLEAN);
     let [start, mut end] = step("cache");
     (end["outcome"], end["error"]) = (json!("error"), json!("no redis://app:hunter2@cache"));
-    let flood = (0..150).map(|_| json!({"t": 1002, "event": "skip", "component": "x", "note": "x".repeat(60_000)}));
+    let flood = (0..150).map(|_| json!({"t": 1002, "event": "skip", "component": "x", "sizes": vec![0; 30_000]}));
     append(&journals.path().join("app.jsonl"), &shutdown("api", [start, end].into_iter().chain(flood)));
     let sidecar = sidecar(&journals, &["--push", &hub.url]);
     await_metric(&hub.url, "shutdowns_total", &["faulty"], 1);

@@ -1,4 +1,7 @@
-//! Nothing private leaves. Every secret here holds one word, which must then be found nowhere.
+//! Credentials and addresses stay behind. Every secret here holds one word, which must then be found nowhere.
+
+use std::io::Write;
+use std::net::TcpStream;
 
 use super::scene::*;
 use super::shipping::report_on;
@@ -19,6 +22,12 @@ const APP: &str = r#"
       await failing('webhook', 'POST https://example.com/hook?signature=hunter2-query gave 500');
       process.exit(0);
     });
+"#;
+
+const HOLDING_APP: &str = r#"
+    const server = require('node:http').createServer(() => console.log('holding'));
+    server.listen(0, '127.0.0.1', () => console.log(`ready as 127.0.0.1:${server.address().port}`));
+    process.on('SIGTERM', () => process.exit(0));
 "#;
 
 #[test]
@@ -46,10 +55,29 @@ fn no_secret_of_a_node_app_reaches_the_journal_the_hub_or_the_summary() {
 }
 
 #[test]
+fn a_request_in_flight_is_named_by_the_plain_words_of_its_path() {
+    let (scene, hub) = (Scene::new(), Hub::start());
+    scene.write("app.js", HOLDING_APP);
+    let mut run = scene.run(&format!("--push {} --report report.json", hub.url), &["node", "app.js"]);
+    let mut run = ready(run.env("LASTGASP_JOURNAL", "journal.jsonl"));
+    let mut client = TcpStream::connect(run.wait_for("ready as ")).unwrap();
+    write!(client, "GET /users/{WORD}@example.com/reset/{WORD} HTTP/1.1\r\nHost: x\r\n\r\n").unwrap();
+    run.wait_for("holding");
+    let summary = run.terminate().stderr;
+    report_on(&hub, scene.report()["id"].as_str().unwrap(), |report| report["outcome"] == "faulty");
+    for text in [scene.read("report.json"), summary, stored_by(&hub)] {
+        assert_says(&text, "/users/***/reset/***");
+        assert!(!text.contains(WORD), "{text}");
+    }
+}
+
+#[test]
 fn what_another_writer_puts_in_the_journal_is_masked_or_left_behind_on_the_way_to_the_hub() {
     let (scene, hub) = (Scene::new(), Hub::start());
     let step = r#"write '"event":"start","component":"db","arguments":"hunter2-field"'
         write '"event":"end","component":"db","outcome":"error","error":"redis://:hunter2-url@cache is down"'
+        write '"event":"work","id":1,"kind":"job","name":"mail to hunter2@example.com"'
+        write '"event":"skip","component":"inbox hunter2@example.com","note":"Cookie: a=1; b=hunter2"'
         write '"event":"debug","environment":"hunter2-event"'
         echo 'hunter2-noise' >> $LASTGASP_JOURNAL"#;
     let mut run = ready(scene.run(&format!("--push {}", hub.url), SERVICE).env("STEP", step));
