@@ -103,7 +103,8 @@ fn a_backlog_that_no_hub_would_keep_is_deleted_even_while_none_answers() {
 #[test]
 fn an_app_that_writes_more_than_a_journal_holds_still_gets_its_ending() {
     let (scene, hub) = (Scene::new(), Hub::start());
-    let line = format!(r#"{{"t":1,"event":"unobserved","what":"padding","why":"{}"}}"#, "x".repeat(60_000));
+    let line =
+        format!(r#"{{"t":1,"event":"unobserved","what":"padding","why":"","sizes":[{}0]}}"#, "0,".repeat(30_000));
     scene.write("flood", &format!("{line}\n").repeat(150));
     // The backlog finishes the job if a crowded machine cannot do it in the time that an exit may take.
     let flags = format!("--push {} --state-dir state", hub.url);
