@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::findings::{self, Finding, LimitsOfView, Severity};
 use crate::journal::{Journal, derived_id};
-use crate::timeline::{Conclusion, Owner, StepOutcome, TimedStep, Timeline, clip};
+use crate::timeline::{Conclusion, Owner, RequestCounts, StepOutcome, TimedStep, Timeline, clip};
 
 /// What happened in one shutdown, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,6 +32,8 @@ pub struct Report {
     pub duration_seconds: f64,
     /// The exit status, where it is known.
     pub exit_code: Option<i32>,
+    /// What became of the requests in flight.
+    pub requests: RequestCounts,
     /// In the order that they started.
     pub steps: Vec<ReportStep>,
     /// Who was listening for signals.
@@ -45,6 +47,9 @@ pub struct Report {
     pub dropped_events: u64,
     /// Lines of the journal that could not be read.
     pub unreadable_lines: usize,
+    /// The first of those, and what is wrong with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_unreadable: Option<String>,
 }
 
 /// A shutdown's verdict. The first that applies holds.
@@ -91,15 +96,18 @@ impl Outcome {
             _ if timeline.deadline.is_some() => Self::Deadline,
             _ if timeline.killed() => Self::Killed,
             Conclusion::Lost => Self::Lost,
-            _ => Self::of_findings(findings, timeline.dropped_events > 0 || timeline.conclusion == Conclusion::Unheard),
+            Conclusion::Unheard => Self::of_findings(findings, true),
+            Conclusion::Exited(_) => {
+                Self::of_findings(findings, timeline.dropped_events > 0 || findings::lost_requests(timeline))
+            }
         }
     }
 
     /// The verdict on a shutdown that ran to its end.
-    pub fn of_findings(findings: &[Finding], has_gaps: bool) -> Self {
+    pub fn of_findings(findings: &[Finding], may_hide_errors: bool) -> Self {
         if findings.iter().any(|finding| finding.severity == Severity::Error) {
             Self::Faulty
-        } else if has_gaps {
+        } else if may_hide_errors {
             Self::Unverified
         } else {
             Self::Clean
@@ -115,6 +123,9 @@ pub struct ReportStep {
     /// Which of its hooks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hook: Option<String>,
+    /// Which object of that component.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
     /// How it ended.
     pub outcome: StepOutcome,
     /// When it started, from the signal.
@@ -143,6 +154,7 @@ impl ReportStep {
         Self {
             component: step.name().to_owned(),
             hook: step.hook.map(short),
+            instance: step.instance.map(|instance| short(instance.as_str())).filter(|instance| !instance.is_empty()),
             outcome: step.outcome,
             start_seconds: step.start,
             duration_seconds: step.duration,
@@ -187,7 +199,8 @@ impl ReportOwner {
 impl Report {
     /// The report of the journal's shutdown. None if none has begun.
     pub fn of(journal: &Journal) -> Option<Self> {
-        Some(Self::of_timeline(&Timeline::of(&journal.entries)?, journal.unreadable_lines))
+        let report = Self::of_timeline(&Timeline::of(&journal.entries)?, journal.unreadable_lines);
+        Some(Self { first_unreadable: journal.first_problem.clone(), ..report })
     }
 
     pub(super) fn of_timeline(timeline: &Timeline, unreadable_lines: usize) -> Self {
@@ -211,11 +224,13 @@ impl Report {
             duration_seconds: timeline.duration,
             exit_code: timeline.exit_code(),
             steps: timeline.steps.iter().map(|step| ReportStep::of(step, timeline)).collect(),
+            requests: timeline.requests,
             owners,
             findings,
             limits: LimitsOfView::of(timeline),
             dropped_events: timeline.dropped_events,
             unreadable_lines,
+            first_unreadable: None,
         }
     }
 

@@ -71,7 +71,7 @@ impl Row<'_> {
 pub(super) fn all(report: &Report) -> Vec<Row<'_>> {
     let mut findings = vec![None; report.steps.len()];
     for finding in &report.findings {
-        if let Some(position) = finding.step {
+        for &position in &finding.steps {
             findings[position].get_or_insert(finding);
         }
     }

@@ -1,6 +1,7 @@
 //! The status is neither 0 nor that of the signal sent.
 
 use super::prelude::*;
+use super::task_failed;
 use crate::journal::{signal_name, signal_number};
 
 pub(super) const RULE: Rule = Rule { code: "abnormal-exit", severity: Severity::Error, basis: Basis::Seen, find };
@@ -30,11 +31,17 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     let fault = match timeline.deadline {
         // The status is our own doing, and the cause has been named.
         Some(_) if earlier.has_error => return Vec::new(),
+        None if code == 1 && earlier.has(&task_failed::RULE) => return Vec::new(),
         Some(deadline) => AbnormalExit::AtDeadline { deadline, code },
         None if timeline.killed() => AbnormalExit::Killed { code },
         None => {
+            // A probe may see the call that exits and not its status.
             let mut leavings = timeline.inside.apps().filter_map(|app| Some(app.leaving.as_ref()?.what));
-            AbnormalExit::Ended { code, leaving: leavings.find(|leaving| leaving.code == code) }
+            AbnormalExit::Ended {
+                code,
+                leaving: leavings
+                    .find(|leaving| leaving.code == code || leaving.code == 0 && !leaving.stack.is_empty()),
+            }
         }
     };
     vec![Sighting::of(fault)]
@@ -85,7 +92,10 @@ impl Fault for AbnormalExit<'_> {
                 let signal = timeline.exit().and_then(|exit| signal_number(exit.signal.as_ref()?.as_str()));
                 let how =
                     signal.map_or_else(|| "exited".to_owned(), |signal| format!("died of {}", signal_name(signal)));
-                let cause = leaving.map(cause).unwrap_or_default();
+                let cause = match timeline.outside.crash {
+                    Some(crash) => format!(" It crashed: {}.{}", quoted(&crash.error), raised_at(&crash.stack)),
+                    None => leaving.map(cause).unwrap_or_default(),
+                };
                 format!("The process {how} with status {code}, {after} into the shutdown.{cause}")
             }
             Self::Child(leaving) => format!(
@@ -94,6 +104,15 @@ impl Fault for AbnormalExit<'_> {
                 span(leaving.at),
                 cause(leaving.what)
             ),
+        }
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        match (self, timeline.outside.crash) {
+            (Self::Ended { .. }, Some(crash)) => crash.stack.clone(),
+            (Self::Ended { leaving: Some(leaving), .. }, None) => leaving.stack.clone(),
+            (Self::Child(leaving), _) => leaving.what.stack.clone(),
+            _ => Vec::new(),
         }
     }
 
@@ -108,7 +127,7 @@ impl Fault for AbnormalExit<'_> {
 
 fn cause(leaving: &Leaving) -> String {
     match (&leaving.error, exit_place(leaving)) {
-        (Some(error), _) => format!(" An error was not caught: {}.", quoted(error)),
+        (Some(error), _) => format!(" An error was not caught: {}.{}", quoted(error), raised_at(&leaving.stack)),
         (None, Some(place)) => format!(" It was ended at {place}."),
         (None, None) => String::new(),
     }
@@ -147,5 +166,17 @@ mod tests {
         let serves = r#"-1 serving "pid":8,"resource":"server""#;
         assert_eq!(ends(serves, 1), ["abnormal-exit"]);
         assert_eq!([ends(serves, 0), ends(serves, 130), ends("-1 alive", 1)], [NOTHING; 3]);
+    }
+
+    #[test]
+    fn a_launcher_s_own_status_for_an_app_that_ended_by_the_signal_is_normal() {
+        let launcher =
+            [r#"-1 probe "pid":5,"runtime":"node","script":"/usr/bin/yarn""#, r#"0 sent "pid":5,"signal":"SIGTERM""#];
+        let ends = |code: i32| {
+            let leaving = format!(r#"1 leaving "pid":7,"how":"raise","code":{code}"#);
+            found(&[launcher[0], PROBE, LISTENER, BEGIN, launcher[1], HEARD, &leaving, r#"1 exit "code":129"#])
+        };
+        assert_eq!(ends(143), NOTHING);
+        assert_eq!(ends(129), ["abnormal-exit"]);
     }
 }

@@ -41,7 +41,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
 }
 
 fn unanswered_at_deadline<'t>(timeline: &'t Timeline<'t>) -> impl Iterator<Item = &'t WorkItem<'t>> {
-    let unanswered = timeline.outside.work.iter().filter(|request| request.state != WorkState::Done);
+    let unanswered = timeline.outside.work.iter().filter(|request| request.is_unanswered());
     unanswered.filter(|request| request.end.is_none_or(|end| end >= timeline.deadline.unwrap_or(0.0)))
 }
 
@@ -123,6 +123,10 @@ impl Fault for HeldDrain<'_> {
             Some(stream) => format!("{message} {} was streaming.", stream.name),
             None => message,
         }
+    }
+
+    fn held_the_exit(&self) -> bool {
+        !matches!(self, Self::Inside(_, Until::Released))
     }
 
     fn advice(&self) -> Advice {

@@ -3,23 +3,55 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
+use super::slow_handlers::component_of;
+use crate::journal::Handler;
 
 pub(super) const RULE: Rule = Rule { code: "dispose-failed", severity: Severity::Error, basis: Basis::Seen, find };
 
-struct FailedStep<'t>(&'t TimedStep<'t>);
+enum Failure<'t> {
+    Step(&'t TimedStep<'t>),
+    Handler(Owner<'t>, &'t Fact<'t, Handler>),
+}
 
 fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let failed = || timeline.steps.iter().enumerate().filter(|(_, step)| step.outcome == StepOutcome::Error);
-    let from_children: HashSet<_> = failed().filter_map(|(_, step)| Some((step.parent?, &step.error))).collect();
-    let causes = failed().filter(|(position, step)| !from_children.contains(&(*position, &step.error)));
-    causes.map(|(position, step)| Sighting::of(FailedStep(step)).in_step(timeline, position)).collect()
+    // A parent or a handler that only passes an error on is not at fault.
+    let from_children: HashSet<_> = failed().filter_map(|(_, step)| Some((step.parent?, step.error))).collect();
+    let from_steps: HashSet<_> = failed().map(|(_, step)| (step.pid, step.error)).collect();
+
+    let causes = failed().filter(|(position, step)| !from_children.contains(&(*position, step.error)));
+    let mut sightings: Vec<_> =
+        causes.map(|(position, step)| Sighting::of(Failure::Step(step)).in_step(timeline, position)).collect();
+    for handler in timeline.inside.apps().flat_map(|app| &app.failed_handlers) {
+        if let Some(owner) = timeline.owners.get(handler.pid, &handler.what.owner)
+            && !from_steps.contains(&(handler.pid, handler.what.error.as_deref()))
+        {
+            sightings.push(
+                Sighting::of(Failure::Handler(owner, handler)).in_process(handler.pid).about(component_of(&owner)),
+            );
+        }
+    }
+    sightings
 }
 
-impl Fault for FailedStep<'_> {
-    fn message(&self, _: &Timeline) -> String {
-        let Self(step) = self;
-        let cause = step.error.map(|error| format!(": {}", quoted(error))).unwrap_or_default();
-        format!("{} failed after {}{cause}.", step.located(), span(step.duration))
+impl Fault for Failure<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let (what, error) = match self {
+            Self::Step(step) => (format!("{} failed after {}", step.located(), span(step.duration)), step.error),
+            Self::Handler(owner, handler) => (
+                format!("The listener from {} failed at {}", owner.describe(), span(handler.at)),
+                handler.what.error.as_deref(),
+            ),
+        };
+        let cause = error.map(|error| format!(": {}", quoted(error))).unwrap_or_default();
+        format!("{what}{cause}.{}", raised_at(&self.stack(timeline)))
+    }
+
+    fn stack(&self, _: &Timeline) -> Vec<Frame> {
+        match self {
+            Self::Step(step) => step.stack.to_vec(),
+            Self::Handler(_, handler) => handler.what.stack.clone(),
+        }
     }
 
     fn advice(&self) -> Advice {

@@ -32,7 +32,11 @@ impl Fault for Timeout<'_> {
         let step = match self {
             Self::Step(step) => step,
             Self::Handler(handler) => {
-                return format!("{} was still running at the {deadline} deadline.{}", handler.name(), handler.detail());
+                return format!(
+                    "{} was still running at the {deadline} deadline.{}",
+                    handler.name(),
+                    handler.detail(timeline)
+                );
             }
         };
         let name = step.located();
@@ -51,10 +55,22 @@ impl Fault for Timeout<'_> {
         if let Some(detail) = step.error.or(step.note) {
             message += &format!(" It said: {}.", quoted(detail));
         }
+        message += &Whereabouts::of_step(timeline, step).sentences();
         if step.abandoned {
             message += " It blocked its thread, was abandoned, and may still be running under the steps after it.";
         }
         message
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        match self {
+            Self::Step(step) => Whereabouts::of_step(timeline, step).stack(),
+            Self::Handler(handler) => handler.whereabouts(timeline).stack(),
+        }
+    }
+
+    fn held_the_exit(&self) -> bool {
+        !matches!(self, Self::Step(step) if !step.open)
     }
 
     fn advice(&self) -> Advice {
@@ -106,5 +122,26 @@ mod tests {
             EXIT,
         ]);
         assert!(findings[1].message.ends_with("db was abandoned earlier and may still be running."), "{findings:?}");
+    }
+
+    #[test]
+    fn the_message_names_the_app_s_frames_of_the_step_s_own_thread() {
+        let stacks = r#"1 stacks "pid":7,"threads":[{"frames":[{"function":"idle"}]},{"step":1,"frames":[
+            {"function":"park","library":true},{"function":"Queue.join","library":true},
+            {"function":"flush","at":"db.py:9"},{"function":"stop","at":"app.py:4"}]}]"#;
+        let start = r#"0 start "pid":7,"component":"db","id":1"#;
+        let found = findings(&[BEGIN, start, &stacks.replace('\n', ""), DEADLINE, KILLED]);
+        let expected = " It was waiting in Queue.join, at flush (db.py:9), called from stop (app.py:4).";
+        assert!(found[0].message.ends_with(expected), "{found:?}");
+        assert_eq!(found[0].stack.len(), 4);
+    }
+
+    #[test]
+    fn a_hook_that_only_a_dump_shows_is_a_slow_handler() {
+        let stacks =
+            r#"1 stacks "pid":7,"source":"dump","threads":[{"role":"cleanup","frames":[{"function":"stop"}]}]"#;
+        assert_eq!(found(&[BEGIN, SENT, stacks, DEADLINE, KILLED]), ["dispose-timeout:signal handler"]);
+        assert_eq!(found(&[BEGIN, SENT, stacks, "5 lost"]), ["dispose-unfinished:signal handler"]);
+        assert_eq!(found(&[BEGIN, SENT, stacks, EXIT]), NOTHING);
     }
 }

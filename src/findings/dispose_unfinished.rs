@@ -4,12 +4,16 @@ use super::connection_holds_drain;
 use super::prelude::*;
 use super::slow_handlers::{SlowHandler, slow_handlers};
 use super::stopping::Stop;
+use super::whereabouts::own_function;
+use crate::journal::Thread;
 
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, basis: Basis::Never, find };
 
 enum Unfinished<'t> {
     Step(&'t TimedStep<'t>, Stop<'t>),
     Handler(SlowHandler<'t>, Stop<'t>),
+    /// Clean-up that the shutdown had started, outside any step.
+    Cut(&'t Thread, Stop<'t>),
 }
 
 fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
@@ -31,31 +35,59 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
             sightings.push(handler.sighting(|handler| Unfinished::Handler(handler, stop)));
         }
     }
+    for process in timeline.inside.apps() {
+        let cut = process.leaving.iter().flat_map(|leaving| &leaving.what.cut);
+        for thread in cut.filter(|thread| thread.role == ThreadRole::Cleanup && thread.step.is_none()) {
+            if !process.runtime.is_telemetry(thread.package.as_deref()) {
+                let component =
+                    own_function(&thread.frames).or(thread.package.as_deref().map(clip)).unwrap_or("clean-up");
+                let fault = Unfinished::Cut(thread, Stop::of(timeline, Some(process.pid)));
+                sightings.push(Sighting::of(fault).in_process(process.pid).about(component));
+            }
+        }
+    }
     sightings
 }
 
-impl Unfinished<'_> {
+impl<'t> Unfinished<'t> {
     fn stop(&self) -> &Stop<'_> {
-        let (Self::Step(_, stop) | Self::Handler(_, stop)) = self;
+        let (Self::Step(_, stop) | Self::Handler(_, stop) | Self::Cut(_, stop)) = self;
         stop
+    }
+
+    fn whereabouts(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
+        match *self {
+            Self::Step(step, Stop::Exited(Some(leaving))) => Whereabouts::of_subject(
+                leaving.cut.iter().filter(|thread| thread.step.is_some() && thread.step.as_ref() == step.id),
+            ),
+            Self::Step(step, _) => Whereabouts::of_step(timeline, step),
+            Self::Handler(ref handler, _) => handler.whereabouts(timeline),
+            Self::Cut(thread, _) => Whereabouts::of_subject([thread]),
+        }
     }
 }
 
 impl Fault for Unfinished<'_> {
     fn message(&self, timeline: &Timeline) -> String {
+        let place = self.whereabouts(timeline).sentences();
         match self {
             Self::Step(step, stop) => {
-                format!("{stop} while {} was running, {} into it.", step.located(), span(step.duration))
+                format!("{stop} while {} was running, {} into it.{place}", step.located(), span(step.duration))
             }
             Self::Handler(handler, stop) => {
-                format!(
-                    "{} was still running after {}. {stop}.{}",
-                    handler.name(),
-                    span(timeline.duration),
-                    handler.detail()
-                )
+                let after = span(timeline.duration);
+                format!("{} was still running after {after}. {stop}.{}", handler.name(), handler.detail(timeline))
             }
+            Self::Cut(_, stop) => format!("{stop} while clean-up was still running.{place}"),
         }
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        self.whereabouts(timeline).stack()
+    }
+
+    fn held_the_exit(&self) -> bool {
+        !matches!(self.stop(), Stop::Exited(_))
     }
 
     fn advice(&self) -> Advice {
@@ -112,5 +144,22 @@ mod tests {
         let open = |end| findings(&[BEGIN, first, second, end, EXIT]).remove(0).message;
         assert!(open(r#"1 end "component":"db""#).contains("db.b"));
         assert!(open(r#"1 end "component":"db","hook":"b","pid":7"#).contains("db.a"));
+    }
+
+    #[test]
+    fn of_the_threads_that_an_exit_cuts_only_clean_up_counts() {
+        let cutting = |role: &str| {
+            let thread = format!(r#"{{"role":"{role}","frames":[{{"function":"save"}}]}}"#);
+            found(&[PROBE, BEGIN, &format!(r#"1 leaving "pid":7,"how":"exit","cut":[{thread}]"#), EXIT])
+        };
+        assert_eq!(cutting("cleanup"), ["dispose-unfinished:save"]);
+        assert_eq!(cutting("background"), NOTHING);
+    }
+
+    #[test]
+    fn the_step_that_hung_until_the_kill_comes_before_earlier_errors() {
+        let failure = [r#"0 start "component":"cache""#, r#"0 end "component":"cache","outcome":"error""#];
+        let found = found(&[BEGIN, failure[0], failure[1], START, KILLED]);
+        assert_eq!(found, ["dispose-unfinished:db", "dispose-failed:cache", "abnormal-exit"]);
     }
 }

@@ -2,7 +2,8 @@
 
 use super::prelude::*;
 use super::slow_handlers::slow_handlers;
-use super::{connection_holds_drain, loop_blocked, signal_not_forwarded};
+use super::{connection_holds_drain, loop_blocked, multiple_owners, signal_not_forwarded};
+use crate::runtimes::HandlerModel;
 
 pub(super) const RULE: Rule = Rule { code: "exit-blocked", severity: Severity::Error, basis: Basis::Never, find };
 
@@ -13,7 +14,7 @@ enum Blocked<'t> {
     Held(&'t Watched<'t>),
     /// Its listeners were called, closed nothing, and a server still listens.
     Swallowed(&'t Watched<'t>),
-    /// Only the supervisor saw it.
+    /// Only its stacks, or the supervisor, show it.
     Outside,
 }
 
@@ -21,35 +22,56 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     let waited = timeline.deadline.is_some() || timeline.was_cut_off() && timeline.duration >= WAITED_SECONDS;
     let causes = [signal_not_forwarded::RULE, loop_blocked::RULE, connection_holds_drain::RULE];
     let is_explained = causes.iter().any(|cause| earlier.has(cause))
+        || earlier.has(&multiple_owners::RULE) && timeline.runtime.handlers == HandlerModel::LastWins
         || timeline.steps.iter().any(|step| step.open)
         || !slow_handlers(timeline).is_empty();
     if !waited || is_explained {
         return Vec::new();
     }
 
+    // A process that waits for a request or job is not blocked. If it is cut off there, work-abandoned says so.
+    let inside =
+        timeline.inside.apps_and_runners().flat_map(|app| &app.work).filter(|work| work.state == WorkState::Running);
+    let outside = timeline.outside.work.iter().filter(|request| request.is_unanswered());
+    let is_draining = inside.chain(outside).any(|work| !work.stream);
+
     let is_held_by = |process: &Watched, kind| process.holders().iter().any(|holder| holder.kind == kind);
     let held = timeline.inside.apps_and_runners().filter(|app| app.leaving.is_none() && !app.holders().is_empty());
     // A parent that waits for its children is held by whatever holds them.
-    if let Some(process) = held.min_by_key(|app| is_held_by(app, HolderKind::Child)) {
-        let swallowed = process.closes.is_empty() && is_held_by(process, HolderKind::Server);
-        let fault = if swallowed { Blocked::Swallowed(process) } else { Blocked::Held(process) };
-        return vec![Sighting::of(fault).in_process(process.pid)];
-    }
+    let fault = match held.min_by_key(|app| is_held_by(app, HolderKind::Child)) {
+        Some(process) if process.closes.is_empty() && is_held_by(process, HolderKind::Server) => {
+            Blocked::Swallowed(process)
+        }
+        _ if is_draining => return Vec::new(),
+        Some(process) => Blocked::Held(process),
+        None if timeline.outside.processes_at(Moment::Deadline).next().is_some() => Blocked::Outside,
+        None if !Whereabouts::of_service(timeline).is_empty() => Blocked::Outside,
+        None => return Vec::new(),
+    };
+    let pid = if let Blocked::Held(process) | Blocked::Swallowed(process) = fault { Some(process.pid) } else { None };
+    vec![Sighting::of(fault).in_process(pid)]
+}
 
-    let survivors = || timeline.outside.processes_at(Moment::Deadline);
-    let is_draining = timeline.outside.work.iter().any(|request| request.state != WorkState::Done && !request.stream);
-    if survivors().any(|seen| seen.what.is_listening()) || survivors().next().is_some() && !is_draining {
-        return vec![Sighting::of(Blocked::Outside)];
+impl Blocked<'_> {
+    fn whereabouts<'t>(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
+        match self {
+            Self::Swallowed(_) => Whereabouts::default(),
+            Self::Held(process) if process.holders().iter().any(|holder| holder.kind != HolderKind::Child) => {
+                let threads = timeline.threads.in_process(Some(process.pid)).into_iter();
+                Whereabouts::of_others(threads.filter(|thread| thread.role <= ThreadRole::Foreground))
+            }
+            Self::Held(_) | Self::Outside => Whereabouts::of_service(timeline),
+        }
     }
-    Vec::new()
 }
 
 impl Fault for Blocked<'_> {
     fn message(&self, timeline: &Timeline) -> String {
         let after = span(timeline.duration);
+        let place = self.whereabouts(timeline).sentences();
         let held = |process: &Watched| {
             let holders = holders_in_words(process.holders().iter());
-            format!("No clean-up was running, but {holders} kept the process alive for {after}.")
+            format!("No clean-up was running, but {holders} kept the process alive for {after}.{place}")
         };
         match self {
             Self::Held(process) => held(process),
@@ -59,11 +81,22 @@ impl Fault for Blocked<'_> {
                 let listeners = list(listeners.map(|owner| owner.describe()));
                 format!("{} The signal went to {listeners}, and nothing was closed.", held(process))
             }
+            Self::Outside if timeline.outside.processes_at(Moment::Deadline).next().is_none() => {
+                format!("The process was still running after {after}.{place}")
+            }
             Self::Outside => {
                 let survivors = list(timeline.outside.processes_at(Moment::Deadline).map(|seen| survivor(seen.what)));
-                format!("No step was open, but after {after} this was still running: {survivors}.")
+                format!("No step was open, but after {after} this was still running: {survivors}.{place}")
             }
         }
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        self.whereabouts(timeline).stack()
+    }
+
+    fn held_the_exit(&self) -> bool {
+        true
     }
 
     fn advice(&self) -> Advice {
@@ -97,10 +130,10 @@ mod tests {
     }
 
     #[test]
-    fn a_handler_that_is_merely_slow_is_a_timeout() {
+    fn a_handler_is_a_timeout_only_until_it_has_returned() {
         assert_eq!(then(&[THREAD, DEADLINE, KILLED]), ["dispose-timeout:signal handler"]);
         let timer = r#"0.25 holding "pid":7,"holders":[{"kind":"timer","count":1,"owner":1}]"#;
-        assert_eq!(then(&[RETURNED, timer, DEADLINE, KILLED]), ["dispose-timeout:signal handler"]);
+        assert_eq!(then(&[RETURNED, timer, DEADLINE, KILLED]), ["exit-blocked"]);
         assert_eq!(then(&[THREAD, "5 alive", "5 lost"]), ["dispose-unfinished:signal handler"]);
     }
 
@@ -119,5 +152,17 @@ mod tests {
         assert_eq!(ending(r#""threads":1"#), ["dispose-timeout:signal handler"]);
         assert_eq!(ending(r#""threads":2"#), ["exit-blocked"]);
         assert_eq!(ending(r#""threads":1,"sockets":{"listening":[80]}"#), ["exit-blocked"]);
+    }
+
+    #[test]
+    fn a_process_that_is_lost_is_named_by_its_last_stacks() {
+        let stacks =
+            r#"1 stacks "pid":7,"source":"kernel","threads":[{"name":"app","call":"read","target":"10.0.0.5:5432"}]"#;
+        let message = findings(&[BEGIN, SENT, stacks, "5 lost"]).remove(0).message;
+        assert_eq!(
+            message,
+            "The process was still running after 5 s. The thread app was waiting in read on 10.0.0.5:5432."
+        );
+        assert_eq!(found(&[BEGIN, SENT, stacks, EXIT]), NOTHING);
     }
 }

@@ -117,7 +117,8 @@ mod tests {
     fn a_hook_is_early_only_while_a_request_runs() {
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, HOOK, END, DONE, EXIT]), ["hook-before-drain:Cache"]);
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, DONE, HOOK, END, EXIT]), NOTHING);
-        assert_eq!(found(&[PROBE, BEGIN, &format!(r#"{REQUEST},"stream":true"#), HOOK, END, DONE, EXIT]), NOTHING);
+        let [opens, ends] = [REQUEST, DONE].map(|line| format!(r#"{line},"stream":true"#));
+        assert_eq!(found(&[PROBE, BEGIN, &opens, HOOK, END, &ends, EXIT]), NOTHING);
         assert_eq!(found(&[PROBE, BEGIN, REQUEST, FULL, HOOK, END, EXIT]), NOTHING);
     }
 

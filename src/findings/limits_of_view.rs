@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::connection_holds_drain::Hold;
 use super::prelude::*;
-use crate::journal::{Entry, Event, Supervisor, Unobserved};
+use crate::journal::{Entry, Event, Unobserved};
 
 /// More sentences of one kind than this would bury the findings.
 const MAX_SENTENCES: usize = 20;
@@ -78,10 +78,6 @@ fn why(unobserved: &Unobserved) -> String {
     }
 }
 
-fn is_rehearsal(timeline: &Timeline) -> bool {
-    timeline.launch.is_some_and(|launch| launch.supervisor == Some(Supervisor::Check))
-}
-
 fn blind_spots(timeline: &Timeline) -> Option<&'static str> {
     let is_supervised = timeline.launch.is_some_and(|launch| launch.supervisor.is_some());
     let has_hooks = timeline.steps.iter().any(|step| step.closes.is_none());
@@ -104,8 +100,8 @@ fn idle_paths(timeline: &Timeline) -> Vec<String> {
     let lacks = |kind| !work().any(|item: &WorkItem| item.kind == kind);
     let watched = |resource| timeline.inside.apps().any(|app| app.serves.contains(&resource) && !app.heard.is_empty());
     let mut paths = Vec::new();
-    if lacks(WorkKind::Request) && (is_rehearsal(timeline) || watched(Resource::Server)) {
-        let hint = if is_rehearsal(timeline) { "; pass --request with one that outlasts --signal-after" } else { "" };
+    if lacks(WorkKind::Request) && (timeline.is_rehearsal() || watched(Resource::Server)) {
+        let hint = if timeline.is_rehearsal() { "; pass --request with one that outlasts --signal-after" } else { "" };
         paths.push(format!("draining requests: none was in flight at the signal{hint}"));
     }
     if lacks(WorkKind::Job) && watched(Resource::Worker) {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::prelude::*;
 use super::signal_not_forwarded;
+use super::whereabouts::blocks_the_loop;
 
 pub(super) const RULE: Rule = Rule { code: "loop-blocked", severity: Severity::Error, basis: Basis::NotYet, find };
 
@@ -69,6 +70,17 @@ fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, sent: Option<f64>) 
     (gave_up && process.leaving.is_none()).then_some(BlockedLoop::NeverHeard { listener, wait })
 }
 
+impl BlockedLoop<'_> {
+    fn whereabouts<'t>(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
+        let (Self::HeardLate { listener, .. } | Self::NeverHeard { listener, .. }) = self else {
+            return Whereabouts::default();
+        };
+        Whereabouts::of_others(
+            timeline.threads.last_matching(listener.pid, |thread| blocks_the_loop(listener.runtime, thread)),
+        )
+    }
+}
+
 impl Fault for BlockedLoop<'_> {
     fn message(&self, timeline: &Timeline) -> String {
         let how = match *self {
@@ -87,7 +99,19 @@ impl Fault for BlockedLoop<'_> {
         };
         let running = timeline.outside.work.iter().find(|request| !request.stream);
         let suspect = running.map(|request| format!(" {} was running.", request.name)).unwrap_or_default();
-        format!("The event loop was blocked, so {} {how}.{suspect}", the_signal(timeline))
+        format!(
+            "The event loop was blocked, so {} {how}.{suspect}{}",
+            the_signal(timeline),
+            self.whereabouts(timeline).sentences()
+        )
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        self.whereabouts(timeline).stack()
+    }
+
+    fn held_the_exit(&self) -> bool {
+        !matches!(self, Self::HeardLate { .. })
     }
 
     fn advice(&self) -> Advice {

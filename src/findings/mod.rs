@@ -2,8 +2,11 @@
 
 mod abnormal_exit;
 mod budget_exceeds_grace;
+mod child_orphaned;
+mod cleanup_skipped;
 mod closed_while_in_use;
 mod connection_holds_drain;
+mod connections_dropped;
 mod dispose_failed;
 mod dispose_timeout;
 mod dispose_unfinished;
@@ -17,14 +20,19 @@ mod multiple_owners;
 mod no_handler;
 mod prelude;
 mod rule;
+mod second_listener;
 mod signal_not_forwarded;
 mod signal_repeated;
 mod slow_dispose;
 mod slow_handlers;
 mod stopping;
+mod task_failed;
+mod telemetry_unflushed;
 #[cfg(test)]
 mod testing;
+mod whereabouts;
 mod work_abandoned;
+mod work_failed;
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,16 +41,21 @@ pub use limits_of_view::{LimitsOfView, leftovers};
 use rule::{Basis, Earlier, Rule, Sighting};
 use serde::{Deserialize, Serialize};
 
-use crate::timeline::{Conclusion, Timeline};
+use crate::journal::Frame;
+use crate::timeline::{Conclusion, Timeline, clip};
+
+const MAX_FRAMES: usize = 32;
 
 /// Root causes come first, and their consequences after.
 const RULES: &[Rule] = &[
+    task_failed::RULE,
     signal_not_forwarded::RULE,
     signal_repeated::RULE,
     loop_blocked::RULE,
     no_handler::RULE,
     multiple_owners::RULE,
     graceful_path_skipped::RULE,
+    cleanup_skipped::RULE,
     duplicate_hook::RULE,
     closed_while_in_use::RULE,
     hook_before_drain::RULE,
@@ -52,7 +65,12 @@ const RULES: &[Rule] = &[
     exit_blocked::RULE,
     dispose_unfinished::RULE,
     work_abandoned::RULE,
+    work_failed::RULE,
     abnormal_exit::RULE,
+    connections_dropped::RULE,
+    child_orphaned::RULE,
+    second_listener::RULE,
+    telemetry_unflushed::RULE,
     slow_dispose::RULE,
     budget_exceeds_grace::RULE,
 ];
@@ -107,9 +125,21 @@ pub struct Finding {
     pub fix: String,
     /// How many times it happened.
     pub count: usize,
-    /// The position in the timeline of the first step that it happened in.
+    /// Which object of the component the message is about, when it happened in several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
+    /// Where it happened, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    /// The position in the timeline of the step that the message is about.
     #[serde(skip)]
     pub step: Option<usize>,
+    /// The positions of all the steps that it happened in.
+    #[serde(skip)]
+    pub steps: Vec<usize>,
+    /// It is what kept the process from ending until it was cut off.
+    #[serde(skip)]
+    held_the_exit: bool,
 }
 
 /// The code of every finding that there is.
@@ -117,7 +147,7 @@ pub fn codes() -> impl Iterator<Item = &'static str> {
     RULES.iter().map(|rule| rule.code)
 }
 
-/// The findings of a shutdown: root causes first, repeats folded, ignored ones left out.
+/// The findings of a shutdown: what held the exit and then root causes first, repeats folded, ignored ones left out.
 pub fn of(timeline: &Timeline) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut earlier = Earlier::default();
@@ -134,7 +164,19 @@ pub fn of(timeline: &Timeline) -> Vec<Finding> {
     let ignored = Ignored::of(timeline);
     findings.retain(|finding| !ignored.covers(finding.code, finding.component.as_deref()));
     mention_abandoned_step(timeline, &mut findings);
+    findings.sort_by_key(|finding| !finding.held_the_exit);
     findings
+}
+
+/// Whether requests were lost, and the user has not asked to ignore that.
+pub fn lost_requests(timeline: &Timeline) -> bool {
+    let ignored = Ignored::of(timeline);
+    let is_ignored = |rule: &Rule| ignored.covers(rule.code, Some("http"));
+    let cut =
+        timeline.requests.cut > 0 && !is_ignored(&work_abandoned::RULE) && !is_ignored(&connection_holds_drain::RULE);
+    cut || timeline.requests.unanswered > 0
+        && !is_ignored(&connections_dropped::RULE)
+        && !is_ignored(&work_abandoned::RULE)
 }
 
 /// The one place that decides what may be concluded from an event that is not there.
@@ -158,13 +200,25 @@ fn by_component(sightings: Vec<Sighting>) -> Vec<Vec<Sighting>> {
     groups
 }
 
+/// One finding for sightings that are alike. It quotes the worst: one that held the exit, and else the longest.
 fn word(timeline: &Timeline, rule: &Rule, alike: &[Sighting]) -> Finding {
-    let Sighting { fault, pid, component, step, .. } = &alike[0];
+    let badness = |sighting: &&Sighting| {
+        (sighting.fault.held_the_exit(), sighting.step.map(|step| timeline.steps[step].duration.to_bits()))
+    };
+    let Sighting { fault, pid, component, step, .. } = alike.iter().rev().max_by_key(badness).unwrap_or(&alike[0]);
     let mut message = fault.message(timeline);
+    let mut instance = None;
     if alike.len() > 1 {
+        instance =
+            step.and_then(|step| timeline.steps[step].instance).map(|instance| clip(instance.as_str()).to_owned());
+        if let Some(instance) = instance.as_ref().filter(|instance| !instance.is_empty()) {
+            message += &format!(" That was instance {instance}.");
+        }
         message += &format!(" {} more like it.", alike.len() - 1);
     }
-    let runtime = if pid.is_some() { timeline.runtime_of(*pid) } else { timeline.runtime };
+    let runtime = Some(timeline.runtime_of(*pid)).filter(|runtime| runtime.is_known()).unwrap_or(timeline.runtime);
+    let mut stack = fault.stack(timeline);
+    stack.truncate(MAX_FRAMES);
     Finding {
         code: rule.code,
         severity: rule.severity,
@@ -172,7 +226,11 @@ fn word(timeline: &Timeline, rule: &Rule, alike: &[Sighting]) -> Finding {
         message,
         fix: runtime.advise(fault.advice()).replace("{}", &fault.advice_detail(timeline)),
         count: alike.len(),
+        instance,
+        stack,
         step: *step,
+        steps: alike.iter().filter_map(|sighting| sighting.step).collect(),
+        held_the_exit: fault.held_the_exit() && timeline.was_cut_off(),
     }
 }
 

@@ -13,6 +13,8 @@ struct Rivals<'t>((String, String), Clash<'t>);
 
 enum Clash<'t> {
     TwoRunners,
+    /// The first took the place of the second, which then never ran.
+    Displaced,
     BothRunHooks(&'t TimedStep<'t>, &'t TimedStep<'t>),
     BothClose(&'t Fact<'t, Close>, &'t Fact<'t, Close>),
     /// The first ended the process at this time, and cut the second short.
@@ -32,7 +34,12 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
         let mut processes = timeline.inside.apps().filter(|app| app.runtime.handlers == HandlerModel::AllRun);
         processes.find_map(|process| close_one_server(timeline, process).or_else(|| one_ends_it(timeline, process)))
     };
-    two_runners(timeline).or_else(|| both_run_hooks(timeline)).or_else(in_one_process).into_iter().collect()
+    two_runners(timeline)
+        .or_else(|| both_run_hooks(timeline))
+        .or_else(in_one_process)
+        .or_else(|| displaced(timeline))
+        .into_iter()
+        .collect()
 }
 
 fn two_runners<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
@@ -41,6 +48,24 @@ fn two_runners<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
         let first = *first_runners.entry(runner.pid).or_insert(runner);
         let is_another = first.listener.owner != runner.listener.owner;
         is_another.then(|| Sighting::of(Rivals((first.describe(), runner.describe()), Clash::TwoRunners)))
+    })
+}
+
+fn displaced<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
+    // A server may give the signal back to the old handler once it has stopped, which a hang keeps it from doing.
+    let is_working = |app: &Watched| app.work.iter().any(|work| work.state == WorkState::Running);
+    if timeline.was_cut_off() && (timeline.steps.iter().any(|step| step.open) || timeline.inside.apps().any(is_working))
+    {
+        return None;
+    }
+    let mut processes = timeline.inside.apps().filter(|app| app.runtime.handlers == HandlerModel::LastWins);
+    processes.find_map(|process| {
+        let pid = Some(process.pid);
+        let signal = &process.heard.first()?.what.signal;
+        let winner = timeline.owners.standing(pid, signal).last()?.listener;
+        let loser = winner.replaces.as_ref().filter(|loser| !process.handlers.contains_key(loser))?;
+        let fault = Rivals(timeline.owners.rivals(pid, &winner.owner, loser)?, Clash::Displaced);
+        Some(Sighting::of(fault).in_process(pid).resting_on(Basis::Never))
     })
 }
 
@@ -103,6 +128,7 @@ impl Fault for Rivals<'_> {
         let Self((one, other), clash) = self;
         match clash {
             Clash::TwoRunners => format!("Two runners claimed the signals: {one} and {other}."),
+            Clash::Displaced => format!("The handler from {one} replaced the one from {other}, which then never ran."),
             Clash::BothRunHooks(first, second) => format!(
                 "Two listeners each ran the shutdown: {one} started {} at {}, and {other} started {} at {}.",
                 first.label(),
@@ -128,10 +154,15 @@ impl Fault for Rivals<'_> {
         }
     }
 
+    fn held_the_exit(&self) -> bool {
+        matches!(self.1, Clash::Displaced)
+    }
+
     fn advice(&self) -> Advice {
         match self.1 {
             Clash::TwoRunners => Advice::OneRunner,
             Clash::BothRunHooks(..) | Clash::BothClose(..) => Advice::OneDriver,
+            Clash::Displaced => Advice::ChainHandler,
             Clash::OneEndsIt(..) => Advice::OneEnder,
         }
     }

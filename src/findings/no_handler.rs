@@ -2,7 +2,8 @@
 
 use super::prelude::*;
 use super::signal_not_forwarded;
-use crate::journal::signal_number;
+use crate::journal::{Departure, signal_number};
+use crate::runtimes::Unhandled;
 
 pub(super) const RULE: Rule = Rule { code: "no-handler", severity: Severity::Warning, basis: Basis::Never, find };
 
@@ -37,6 +38,7 @@ fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, signal: &str) -> Op
         return None;
     }
     let died_of_it = match &process.leaving {
+        Some(leaving) if process.runtime.unhandled == Unhandled::Exits => leaving.what.how == Departure::Raise,
         // Such a package stands in for the default action. With nothing open, its callbacks are the clean-up.
         Some(leaving) => {
             process.runtime.is_passive(leaving.what.package.as_deref()) && leaving.what.leaves_something_open()
@@ -64,7 +66,8 @@ fn outside<'t>(timeline: &'t Timeline<'t>, signal: &str) -> Option<Sighting<'t>>
     }
     let at_once =
         timeline.exit()?.signal.is_some() && timeline.duration - timeline.outside.sent.first()?.at < AT_ONCE_SECONDS;
-    let cut = timeline.outside.work.iter().any(|request| !request.stream && request.state != WorkState::Done);
+    let cut = timeline.requests.unanswered > 0
+        || timeline.outside.work.iter().any(|request| !request.stream && request.is_unanswered());
     (at_once && cut && timeline.steps.is_empty())
         .then(|| Sighting::of(NoHandler::DiedAtOnce { name }).in_process(app.pid))
 }

@@ -2,7 +2,10 @@
 
 pub(super) use super::Severity;
 pub(super) use super::rule::{Basis, Earlier, Fault, Rule, Sighting, innermost};
-pub(super) use crate::journal::{HolderKind, Key, Leaving, Moment, Process, Resource, WorkKind, WorkState};
+pub(super) use super::whereabouts::{Whereabouts, raised_at};
+pub(super) use crate::journal::{
+    Frame, HolderKind, Key, Leaving, Moment, Process, Resource, ThreadRole, WorkKind, WorkState,
+};
 pub(super) use crate::runtimes::Advice;
 pub(super) use crate::timeline::{
     Conclusion, Fact, Owner, Role, StepOutcome, TimedStep, Timeline, Watched, WorkItem, clip, count, holders_in_words,
@@ -28,7 +31,17 @@ pub(super) fn exit_place(leaving: &Leaving) -> Option<String> {
     }
 }
 
-/// An error or a note, ready for a full stop.
-pub(super) fn quoted(text: &str) -> &str {
-    text.trim_end().trim_end_matches('.')
+/// An error or a note, ready for a full stop. A long one loses its middle; its step has all of it.
+pub(super) fn quoted(text: &str) -> String {
+    const HEAD_BYTES: usize = 160;
+    const TAIL_BYTES: usize = 80;
+    let text = text.trim_end().trim_end_matches('.');
+    if text.len() <= HEAD_BYTES + TAIL_BYTES {
+        return text.to_owned();
+    }
+    format!(
+        "{} [...] {}",
+        &text[..text.floor_char_boundary(HEAD_BYTES)],
+        &text[text.floor_char_boundary(text.len() - TAIL_BYTES)..]
+    )
 }

@@ -1,6 +1,7 @@
 //! What a rule is made of. It finds typed faults; their wording and their fix come afterwards.
 
 use super::Severity;
+use crate::journal::Frame;
 use crate::runtimes::Advice;
 use crate::timeline::{TimedStep, Timeline};
 
@@ -46,6 +47,16 @@ pub(super) trait Fault {
     /// What stands for the `{}` in the advice.
     fn advice_detail(&self, _: &Timeline) -> String {
         String::new()
+    }
+
+    /// Where it happened, innermost first.
+    fn stack(&self, _: &Timeline) -> Vec<Frame> {
+        Vec::new()
+    }
+
+    /// Whether it is what kept the process from ending, in a shutdown that was cut off.
+    fn held_the_exit(&self) -> bool {
+        false
     }
 }
 

@@ -140,6 +140,10 @@ impl Fault for NotForwarded<'_> {
         }
     }
 
+    fn held_the_exit(&self) -> bool {
+        true
+    }
+
     fn advice(&self) -> Advice {
         Advice::StartDirectly
     }

@@ -36,7 +36,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
 }
 
 impl Fault for SlowStep<'_> {
-    fn message(&self, _: &Timeline) -> String {
+    fn message(&self, timeline: &Timeline) -> String {
         let step = self.step;
         let measure = match (self.chosen, step.timeout) {
             (Some(chosen), _) => format!("over the {} set by --slow", span(chosen)),
@@ -45,7 +45,16 @@ impl Fault for SlowStep<'_> {
             }
             (None, None) => "and has no timeout".to_owned(),
         };
-        format!("{} took {}, {measure}.", step.located(), span(step.duration))
+        format!(
+            "{} took {}, {measure}.{}",
+            step.located(),
+            span(step.duration),
+            Whereabouts::of_step(timeline, step).sentences()
+        )
+    }
+
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        Whereabouts::of_step(timeline, self.step).stack()
     }
 
     fn advice(&self) -> Advice {
@@ -119,5 +128,14 @@ mod tests {
         let starts = [r#"0 start "component":"plugins""#, r#"0 start "component":"chat","parent":"plugins""#];
         let ends = [r#"6 end "component":"chat""#, r#"6 end "component":"plugins""#];
         assert_eq!(found(&[&[BEGIN][..], &starts, &ends, &[EXIT]].concat()), ["slow-dispose:chat"]);
+    }
+
+    #[test]
+    fn a_folded_finding_quotes_its_worst_case_and_covers_every_step() {
+        let start = |instance| format!(r#"0 start "component":"db","instance":"{instance}""#);
+        let end = r#"end "component":"db""#;
+        let found = findings(&[BEGIN, &start("a"), &start("b"), &format!("6 {end}"), &format!("25 {end}")]);
+        assert_eq!(found[0].message, "db took 25 s, and has no timeout. That was instance b. 1 more like it.");
+        assert_eq!(found[0].steps, [0, 1]);
     }
 }

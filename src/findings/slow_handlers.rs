@@ -1,6 +1,7 @@
 //! Finds a signal handler that was still at work, outside any step, when its process was killed.
 
 use super::prelude::*;
+use super::whereabouts::blocks_the_loop;
 use crate::journal::Holder;
 
 /// The component of a handler that no package added.
@@ -16,6 +17,8 @@ pub(super) struct SlowHandler<'t> {
 enum Seen<'t> {
     Waiting(Owner<'t>, &'t [Holder]),
     Blocking(Owner<'t>),
+    /// A dump shows a hook or handler in the middle of its work.
+    InDump,
     /// A process that closed its listener has reacted. With one thread and no child, only its handler can be running.
     Outside(&'t Fact<'t, Process>),
 }
@@ -26,16 +29,25 @@ pub(super) fn slow_handlers<'t>(timeline: &'t Timeline<'t>) -> Vec<SlowHandler<'
     }
     let was_killed = |app: &&Watched| app.leaving.is_none() && (timeline.was_cut_off() || app.killed_by().is_some());
     let inside = timeline.inside.apps().filter(was_killed).filter_map(|app| inside(timeline, app));
-    inside.chain(outside(timeline)).collect()
+    let mut handlers: Vec<_> = inside.collect();
+    if handlers.is_empty() && timeline.was_cut_off() {
+        let unprobed = timeline.threads.processes().filter(|&pid| timeline.inside.probed(pid).is_none());
+        let cleans_up = |&pid: &Option<u32>| {
+            timeline.threads.in_process(pid).iter().any(|thread| thread.role == ThreadRole::Cleanup)
+        };
+        handlers.extend(unprobed.filter(cleans_up).map(|pid| SlowHandler { pid, seen: Seen::InDump }));
+    }
+    if handlers.is_empty() {
+        handlers.extend(outside(timeline));
+    }
+    handlers
 }
 
-/// A listener is at work until it has returned, or while a timeout that it started is pending.
+/// A listener is at work until it has returned, or while what it goes on with blocks the loop.
 fn inside<'t>(timeline: &Timeline<'t>, process: &Watched<'t>) -> Option<SlowHandler<'t>> {
     let pid = Some(process.pid);
     let is_blocked = is_blocked(timeline, process);
     let mut owners: Vec<_> = process.unfinished_handlers().collect();
-    let timers = process.holders().iter().filter(|holder| holder.kind == HolderKind::Timer);
-    owners.extend(timers.filter_map(|timer| timer.owner.as_ref()));
     if is_blocked {
         owners.extend(process.closes.iter().filter_map(|close| close.what.owner.as_ref()));
     }
@@ -60,19 +72,22 @@ fn outside<'t>(timeline: &'t Timeline<'t>) -> Option<SlowHandler<'t>> {
     let [alone] = timeline.outside.processes_at(Moment::Deadline).collect::<Vec<_>>()[..] else { return None };
     let reacted =
         timeline.outside.process(Moment::Signal, alone.pid)?.what.is_listening() && !alone.what.is_listening();
-    let is_idle = timeline.outside.work.iter().all(|request| request.state == WorkState::Done);
+    let is_idle = timeline.outside.work.iter().all(|request| !request.is_unanswered());
     (reacted && is_idle && alone.what.threads == 1)
         .then_some(SlowHandler { pid: alone.pid, seen: Seen::Outside(alone) })
+}
+
+/// The label for a fault in a listener itself.
+pub(super) fn component_of<'t>(owner: &Owner<'t>) -> &'t str {
+    owner.listener.package.as_deref().map_or(OWN_HANDLER, clip)
 }
 
 impl<'t> SlowHandler<'t> {
     /// The sighting of the fault that `fault` makes of this handler.
     pub(super) fn sighting<F: Fault + 't>(self, fault: impl FnOnce(Self) -> F) -> Sighting<'t> {
         let component = match &self.seen {
-            Seen::Waiting(owner, _) | Seen::Blocking(owner) => {
-                owner.listener.package.as_deref().map_or(OWN_HANDLER, clip)
-            }
-            Seen::Outside(_) => OWN_HANDLER,
+            Seen::Waiting(owner, _) | Seen::Blocking(owner) => component_of(owner),
+            Seen::InDump | Seen::Outside(_) => OWN_HANDLER,
         };
         let pid = self.pid;
         Sighting::of(fault(self)).in_process(pid).about(component)
@@ -82,19 +97,35 @@ impl<'t> SlowHandler<'t> {
     pub(super) fn name(&self) -> String {
         match &self.seen {
             Seen::Waiting(owner, _) | Seen::Blocking(owner) => format!("The listener from {}", owner.describe()),
+            Seen::InDump => "The app's clean-up".to_owned(),
             Seen::Outside(process) => format!("The signal handler of {}", clip(&process.what.name)),
         }
     }
 
-    /// A sentence on what it may be waiting for, or nothing.
-    pub(super) fn detail(&self) -> String {
+    pub(super) fn whereabouts(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
+        let threads = timeline.threads.in_process(self.pid).into_iter();
         match self.seen {
-            Seen::Waiting(_, []) => String::new(),
-            Seen::Waiting(_, holders) => {
+            Seen::Waiting(owner, _) | Seen::Blocking(owner) => {
+                let (blocking, rest): (Vec<_>, Vec<_>) =
+                    threads.partition(|thread| blocks_the_loop(owner.runtime, thread));
+                let its_own = rest.into_iter().filter(|thread| thread.owner.as_ref() == Some(&owner.listener.owner));
+                Whereabouts::of_subject(blocking.into_iter().chain(its_own))
+            }
+            Seen::InDump => Whereabouts::of_others(threads.filter(|thread| thread.role != ThreadRole::Background)),
+            Seen::Outside(_) => Whereabouts::of_subject(threads),
+        }
+    }
+
+    /// Sentences on what it was waiting for, or nothing.
+    pub(super) fn detail(&self, timeline: &Timeline<'t>) -> String {
+        let place = self.whereabouts(timeline).sentences();
+        match self.seen {
+            Seen::Waiting(_, holders @ [_, ..]) if place.is_empty() => {
                 format!(" The process was kept alive by {}.", holders_in_words(holders.iter()))
             }
-            Seen::Blocking(_) => " The event loop was blocked by synchronous work.".to_owned(),
-            Seen::Outside(process) => format!(" It had closed its listener within {}.", span(process.at)),
+            Seen::Waiting(..) | Seen::InDump => place,
+            Seen::Blocking(_) => format!(" The event loop was blocked by synchronous work.{place}"),
+            Seen::Outside(process) => format!(" It had closed its listener within {}.{place}", span(process.at)),
         }
     }
 }

@@ -1,73 +1,164 @@
 //! A request or job is cut by the shutdown.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::connection_holds_drain;
 use super::prelude::*;
 use super::stopping::Stop;
+use super::whereabouts::own_function;
+use super::{connection_holds_drain, graceful_path_skipped, no_handler};
+use crate::journal::Thread;
 
 pub(super) const RULE: Rule = Rule { code: "work-abandoned", severity: Severity::Error, basis: Basis::Never, find };
 
-struct Abandoned<'t> {
-    work: &'t WorkItem<'t>,
-    stop: Stop<'t>,
+enum Abandoned<'t> {
+    Item {
+        work: &'t WorkItem<'t>,
+        pid: Option<u32>,
+    },
+    /// A thread that was in the middle of a job when its process ended.
+    Thread {
+        thread: &'t Thread,
+        pid: Option<u32>,
+    },
+    /// Requests that were only counted.
+    Counted,
 }
 
 fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
+    let stream_is_named = earlier.has(&connection_holds_drain::RULE);
     let mut sightings = Vec::new();
-    let mut judge = |work: &'t WorkItem<'t>, pid: Option<u32>, is_gone: bool| {
-        let basis = match work.state {
-            _ if work.stream && earlier.has(&connection_holds_drain::RULE) => return,
-            WorkState::Cut => Basis::Seen,
-            WorkState::Running if is_gone => Basis::Never,
-            _ => return,
-        };
-        let stop = Stop::of(timeline, pid.or(timeline.main_pid()));
-        sightings.push(Sighting::of(Abandoned { work, stop }).in_process(pid).about(work.component).resting_on(basis));
-    };
-
-    timeline.outside.work.iter().for_each(|request| judge(request, None, timeline.was_cut_off()));
-    // A rehearsal's client knows best how its own requests ended.
+    let mut names_a_request = false;
+    // A rehearsal's client knows best how its own requests ended, and the probe where they were.
+    let mut from_inside = HashMap::new();
+    let mut candidates = Vec::new();
     let rehearsed: HashSet<_> = timeline.outside.work.iter().map(|request| request.name).collect();
     for process in timeline.inside.apps_and_runners() {
+        let pid = Some(process.pid);
         let is_gone = timeline.has_gone(process);
-        for work in process.work.iter().filter(|work| !rehearsed.contains(work.name)) {
-            judge(work, Some(process.pid), is_gone);
+        for work in &process.work {
+            if !rehearsed.contains(work.name) {
+                candidates.push((work, pid, is_gone));
+            } else if work.is_unanswered() {
+                from_inside.entry(work.name).or_insert(pid);
+            }
         }
+        let cut = process.leaving.iter().flat_map(|leaving| &leaving.what.cut);
+        for thread in cut.filter(|thread| thread.role == ThreadRole::Work && thread.work.is_none()) {
+            let component = own_function(&thread.frames).unwrap_or("job");
+            sightings.push(Sighting::of(Abandoned::Thread { thread, pid }).in_process(pid).about(component));
+        }
+    }
+    let pid_of = |request: &WorkItem| from_inside.get(request.name).copied().unwrap_or(timeline.main_pid());
+    let outside = timeline.outside.work.iter().map(|request| (request, pid_of(request), timeline.was_cut_off()));
+
+    for (work, pid, is_gone) in outside.chain(candidates) {
+        let basis = match work.state {
+            _ if work.stream && stream_is_named => continue,
+            WorkState::Cut => Basis::Seen,
+            WorkState::Running if is_gone => Basis::Never,
+            _ => continue,
+        };
+        names_a_request |= work.kind == WorkKind::Request;
+        sightings
+            .push(Sighting::of(Abandoned::Item { work, pid }).in_process(pid).about(work.component).resting_on(basis));
+    }
+
+    // A connection that closes unanswered is only a sign, unless the way that the process ended explains it.
+    let is_certain =
+        earlier.has(&no_handler::RULE) || earlier.has(&graceful_path_skipped::RULE) || timeline.was_cut_off();
+    let has_lost = timeline.requests.cut > 0 || timeline.requests.unanswered > 0 && is_certain;
+    if has_lost && !names_a_request && !stream_is_named {
+        sightings.push(Sighting::of(Abandoned::Counted).about("http"));
     }
     sightings
 }
 
+impl<'t> Abandoned<'t> {
+    fn stop(&self, timeline: &'t Timeline<'t>) -> Stop<'t> {
+        match *self {
+            Self::Item { pid, .. } | Self::Thread { pid, .. } => Stop::of(timeline, pid),
+            Self::Counted => Stop::of(timeline, timeline.main_pid()),
+        }
+    }
+
+    /// The item as its own process saw it.
+    fn inside(&self, timeline: &'t Timeline<'t>) -> Option<&'t WorkItem<'t>> {
+        let Self::Item { work, pid } = *self else { return None };
+        if work.id.is_some() {
+            return Some(work);
+        }
+        timeline.inside.probed(pid)?.work.iter().find(|inside| inside.name == work.name && inside.is_unanswered())
+    }
+
+    fn whereabouts(&self, timeline: &'t Timeline<'t>) -> Whereabouts<'t> {
+        match (self, self.inside(timeline)) {
+            (Self::Thread { thread, .. }, _) => Whereabouts::of_subject([*thread]),
+            (_, Some(work)) if !work.stack.is_empty() => Whereabouts::of_frames(work.stack),
+            (Self::Item { pid, .. }, Some(work)) => {
+                let cut = timeline
+                    .inside
+                    .probed(*pid)
+                    .into_iter()
+                    .flat_map(|process| &process.leaving)
+                    .flat_map(|leaving| &leaving.what.cut);
+                let mut threads = cut.chain(timeline.threads.in_process(*pid));
+                Whereabouts::of_subject(threads.find(|thread| thread.work.as_ref() == work.id))
+            }
+            _ if timeline.was_cut_off() => Whereabouts::of_service(timeline),
+            _ => Whereabouts::default(),
+        }
+    }
+}
+
 impl Fault for Abandoned<'_> {
     fn message(&self, timeline: &Timeline) -> String {
-        let what = match self.work.kind {
-            WorkKind::Request if self.work.stream => format!("The stream {}", self.work.name),
-            WorkKind::Request => format!("The request {}", self.work.name),
-            WorkKind::Job => format!("The {}", self.work.name),
-        };
+        let stop = self.stop(timeline);
         let ended = span(timeline.duration);
-        let message = match (self.work.end, self.stop) {
-            (Some(end), _) => format!("{what} was cut off {} into the shutdown.", span(end)),
-            (None, Stop::Lost) => format!("{what} was still running when reports stopped, at {ended}."),
-            (None, _) => format!("{what} was still running when the process ended, at {ended}."),
+        let ending = if matches!(stop, Stop::Lost) { "reports stopped" } else { "the process ended" };
+        let mut message = match self {
+            Self::Counted => {
+                let bound = if timeline.requests.at_least { "At least " } else { "" };
+                let lost = count((timeline.requests.cut + timeline.requests.unanswered) as usize, "request");
+                format!("{bound}{lost} had no whole answer when {ending}, at {ended}.")
+            }
+            Self::Thread { .. } => format!("A job was still running when {ending}, at {ended}."),
+            Self::Item { work, .. } => {
+                let kind = match work.kind {
+                    WorkKind::Request if work.stream => "stream ",
+                    WorkKind::Request => "request ",
+                    WorkKind::Job => "",
+                };
+                let function = self.inside(timeline).and_then(|work| work.function);
+                let doer = function.map(|(function, at)| format!(", in {}{},", clip(function), in_brackets(at)));
+                let what = format!("The {kind}{}{}", work.name, doer.unwrap_or_default());
+                match work.end {
+                    Some(end) => format!("{what} was cut off {} into the shutdown.", span(end)),
+                    None => format!("{what} was still running when {ending}, at {ended}."),
+                }
+            }
         };
-        match self.stop {
-            Stop::KilledByParent { .. } => format!("{message} {}.", self.stop),
+        message += &self.whereabouts(timeline).sentences();
+        // An exit that came after the request had been cut from inside is not its cause.
+        let was_cut_earlier = self.inside(timeline).is_some_and(|work| work.state == WorkState::Cut);
+        match stop {
+            Stop::Exited(Some(leaving)) if exit_place(leaving).is_some() && !was_cut_earlier => {
+                format!("{message} {stop}.")
+            }
+            Stop::KilledByParent { .. } => format!("{message} {stop}."),
             _ => message,
         }
     }
 
-    fn advice(&self) -> Advice {
-        match self.work.kind {
-            _ if matches!(self.stop, Stop::KilledByParent { .. }) => Advice::RaiseParentLimit,
-            WorkKind::Request if self.work.stream => Advice::EndStreams,
-            WorkKind::Request => Advice::WaitForRequests,
-            WorkKind::Job => Advice::WaitForJobs,
-        }
+    fn stack(&self, timeline: &Timeline) -> Vec<Frame> {
+        self.whereabouts(timeline).stack()
     }
 
-    fn advice_detail(&self, _: &Timeline) -> String {
-        self.stop.killer().to_owned()
+    fn advice(&self) -> Advice {
+        match self {
+            Self::Item { work, .. } if work.stream => Advice::EndStreams,
+            Self::Item { work: WorkItem { kind: WorkKind::Job, .. }, .. } | Self::Thread { .. } => Advice::WaitForJobs,
+            Self::Item { .. } | Self::Counted => Advice::WaitForRequests,
+        }
     }
 }
 
@@ -112,5 +203,20 @@ mod tests {
     #[test]
     fn a_request_seen_from_both_sides_counts_once() {
         assert_eq!(findings(&[PROBE, ASKED, BEGIN, REQUEST, LEAVES, CUT, EXIT])[0].count, 1);
+    }
+
+    #[test]
+    fn unanswered_connections_are_an_error_only_where_the_cause_is_certain() {
+        let unanswered = r#"0.01 unanswered "count":20"#;
+        let dies = r#"0.01 exit "code":143,"signal":"SIGTERM","supervisor":true"#;
+        assert_eq!(found(&[PROBE, BEGIN, SENT, unanswered, dies]), ["no-handler", "work-abandoned:http"]);
+        assert_eq!(found(&[BEGIN, SENT, unanswered, EXIT]), ["connections-dropped"]);
+    }
+
+    #[test]
+    fn requests_that_were_only_counted_are_named_by_their_number() {
+        let tally = r#"1 tally "pid":7,"finished":3,"running":500"#;
+        let message = findings(&[PROBE, BEGIN, tally, LEAVES, EXIT]).remove(0).message;
+        assert!(message.starts_with("500 requests had no whole answer"), "{message}");
     }
 }

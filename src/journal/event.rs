@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Begin, Deadline, End, Exit, Key, Launch, Lost, Process, Request, Sent, Settings, Skip, Start};
+use super::{Cleanup, Crash, Spawned, Stacks, Tally, Unanswered};
 use super::{Close, Handler, Heard, Holding, Kill, Leaving, Probe, Serving, Use, Work};
 use super::{Ending, Priority, WorkState};
 
@@ -106,6 +107,18 @@ pub enum Event {
     Holding(Holding),
     /// The process is about to end.
     Leaving(Leaving),
+    /// Where a process's threads are, while its shutdown is slow.
+    Stacks(Stacks),
+    /// The app has clean-up of its own, or that has started.
+    Cleanup(Cleanup),
+    /// The app started a child that is meant to last.
+    Spawned(Spawned),
+    /// How the process's requests have fared so far.
+    Tally(Tally),
+    /// The supervisor saw connections close while their clients waited.
+    Unanswered(Unanswered),
+    /// The supervisor read the runtime's report of a crash.
+    Crash(Crash),
     /// An event from a later release or another producer.
     #[serde(other)]
     Unknown,
@@ -121,6 +134,7 @@ impl Event {
             Self::Work(work) if matches!(work.state, WorkState::Failed | WorkState::Cut) => Priority::Vital,
             Self::Settings(_) | Self::Sent(_) | Self::Process(_) | Self::Request(_) => Priority::Vital,
             Self::Unobserved(_) | Self::Leaving(_) => Priority::Vital,
+            Self::Stacks(_) | Self::Tally(_) | Self::Unanswered(_) | Self::Crash(_) => Priority::Vital,
             _ => Priority::Routine,
         }
     }
@@ -159,6 +173,12 @@ pub struct Listener {
     /// Its source holds logging calls and nothing else. Before the signal there is no behaviour to go by.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub logs_only: bool,
+    /// It took the place of this listener.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Key>,
+    /// A runner found it in place, and knows no more of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub foreign: bool,
     /// It has been taken off again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, Key, random_id};
+use super::{FORMAT_VERSION, Frame, Key, random_id};
 
 /// See [`Event::Launch`](super::Event::Launch).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,12 +73,30 @@ pub struct Begin {
     /// The signal, such as `SIGTERM`. None when code asked for the shutdown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<Key>,
+    /// The failure that began it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The service had not finished starting.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub startup: bool,
+}
+
+/// A failure that begins a shutdown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cause {
+    /// The task that failed. None when other code failed the service.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub component: Option<String>,
+    pub error: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
 }
 
 impl Begin {
     /// The beginning of `service`'s shutdown.
     pub fn of(service: &str, signal: Option<&str>) -> Self {
-        Self { v: FORMAT_VERSION, service: Some(service.to_owned()), signal: signal.map(Key::from) }
+        Self { v: FORMAT_VERSION, service: Some(service.to_owned()), signal: signal.map(Key::from), ..Self::default() }
     }
 }
 

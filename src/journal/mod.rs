@@ -18,6 +18,7 @@ mod reader;
 mod redacting_reader;
 mod settings;
 mod signals;
+mod stacks;
 mod step;
 #[cfg(test)]
 pub mod testing;
@@ -39,6 +40,7 @@ pub use reader::Journal;
 pub use redacting_reader::RedactingReader;
 pub use settings::{Ignore, Settings, Slow};
 pub use signals::{signal_name, signal_number};
+pub use stacks::*;
 pub use step::*;
 pub use work::*;
 pub use writer::Writer;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Holder, Key};
+use super::{Frame, Holder, Key, Thread};
 
 /// See [`Event::Probe`](super::Event::Probe).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +75,9 @@ pub struct Handler {
     pub joined: bool,
     /// It only sleeps and then gives up. Such an event is no new call either.
     pub watchdog: bool,
+    /// With `done`: what it raised, and where.
+    pub error: Option<String>,
+    pub stack: Vec<Frame>,
 }
 
 /// See [`Event::Kill`](super::Event::Kill).
@@ -114,6 +117,31 @@ pub struct Use {
     pub at: Option<String>,
 }
 
+/// See [`Event::Cleanup`](super::Event::Cleanup).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cleanup {
+    pub id: Key,
+    /// `atexit`, `lifespan` or `finally`.
+    pub kind: String,
+    pub function: String,
+    pub at: Option<String>,
+    /// It has started, or was withdrawn.
+    pub done: bool,
+}
+
+/// See [`Event::Spawned`](super::Event::Spawned).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spawned {
+    pub child: u32,
+    /// What it runs, and where it was started.
+    pub function: Option<String>,
+    pub at: Option<String>,
+    /// The runtime started it for its own needs.
+    pub internal: bool,
+}
+
 /// See [`Event::Leaving`](super::Event::Leaving).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -137,6 +165,10 @@ pub struct Leaving {
     pub waiting: Vec<Key>,
     /// The uncaught error.
     pub error: Option<String>,
+    /// Where it was ended, or where that error was raised.
+    pub stack: Vec<Frame>,
+    /// The threads and tasks that the exit cuts.
+    pub cut: Vec<Thread>,
 }
 
 impl Leaving {

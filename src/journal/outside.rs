@@ -35,6 +35,9 @@ pub struct Process {
     pub parent: Option<u32>,
     /// It catches or ignores the shutdown's signal, or its masks cannot be read.
     pub handles_signal: bool,
+    /// It has a session of its own, as a daemon does. Only said of a leftover.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detached: Option<bool>,
     /// It was on a processor or waiting for one.
     pub running: bool,
     /// How many threads it had.
@@ -76,6 +79,19 @@ pub struct Sockets {
     pub listening: Vec<u16>,
     /// The local port of each established connection. One that was accepted has its listener's.
     pub connected: Vec<u16>,
+}
+
+/// See [`Event::Unanswered`](super::Event::Unanswered). The counts of several add up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Unanswered {
+    pub count: u32,
+    /// The port that they had come to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+    /// The kernel lost some of its notices, so there may have been more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_least: bool,
 }
 
 /// See [`Event::Request`](super::Event::Request).

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::{Frame, Key};
 
 /// See [`Event::Start`](super::Event::Start).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,9 @@ pub struct End {
     /// What the step has to say, such as "56 of 56 in 211 ms".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Where the error was raised, or where the step was when it timed out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
     /// The step could not be stopped and may still be running.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub abandoned: bool,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use super::{Frame, Key};
 
 /// See [`Event::Work`](super::Event::Work).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,8 +18,36 @@ pub struct Work {
     /// The response has no end of its own.
     pub stream: bool,
     pub state: WorkState,
+    /// It arrived after the signal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
+    /// The response's status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
     /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The function that does it, and its `file:line`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    /// Where it failed or was cut.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+}
+
+/// See [`Event::Tally`](super::Event::Tally). It counts the requests that have `work` events too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub finished: u32,
+    pub failed: u32,
+    pub cut: u32,
+    pub running: u32,
+    /// Those that were in flight at the signal, and how many of them failed.
+    pub early: u32,
+    pub early_failed: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

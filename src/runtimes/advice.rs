@@ -32,6 +32,14 @@ pub enum Advice {
     FitShutdownInGrace,
     SpeedUpStep,
     RaiseGrace,
+    ChainHandler,
+    ReachCleanup,
+    StopChildren,
+    KeepDependenciesOpen,
+    AwaitTelemetry,
+    MendTask,
+    MendFailure,
+    OneListener,
 }
 
 impl Advice {
@@ -122,6 +130,26 @@ impl Advice {
             Self::SpeedUpStep => {
                 "Stop the source of its work earlier. If it needs this long, give it a timeout of over twice that, or \
                  pass --slow {}=DURATION."
+            }
+            Self::ChainHandler => {
+                "Leave the signal to the handler that was there, and move this clean-up to a hook that it runs. Or call \
+                 the old handler from the new one."
+            }
+            Self::ReachCleanup => {
+                "End the process on a path that runs this clean-up, or call it from the signal handler."
+            }
+            Self::StopChildren => "Stop each child in the shutdown, and wait for it to end before exiting.",
+            Self::KeepDependenciesOpen => {
+                "Keep what requests need, such as clients and pools, open until they have finished. Close the server and \
+                 wait for it first."
+            }
+            Self::AwaitTelemetry => {
+                "Wait for the telemetry library's shutdown before exiting, so that its last data is sent."
+            }
+            Self::MendTask => "Mend the error. If the service can do without this task, mark it as optional.",
+            Self::MendFailure => "Mend the error. The shutdown only followed from it.",
+            Self::OneListener => {
+                "Remove the other listener, or switch its signal handling off, and let the runner stop that part."
             }
             Self::RaiseGrace => {
                 "Raise the platform's grace period to {} or more, or shorten the delay or the deadline."

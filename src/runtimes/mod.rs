@@ -42,6 +42,10 @@ pub struct Runtime {
 pub enum HandlerModel {
     /// Each runs, one after the other.
     AllRun,
+    /// A signal has one handler, and a new one displaces it.
+    LastWins,
+    /// Hooks run at the same time, by design.
+    SideBySide,
 }
 
 /// What a process with no handler of the app's does at a stop signal.
@@ -49,6 +53,8 @@ pub enum HandlerModel {
 pub enum Unhandled {
     /// It dies of the signal.
     Dies,
+    /// The runtime runs its hooks, and exits with the status that the signal would give.
+    Exits,
 }
 
 /// What a runtime's probe can see, beyond signals and their listeners.

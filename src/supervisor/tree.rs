@@ -73,6 +73,7 @@ pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&
         program: file.file_name().and_then(|file| file.to_str()).filter(|&file| file != name).map(str::to_owned),
         name,
         runtime: None,
+        detached: None,
         parent: Some(stat.ppid as u32).filter(|&parent| parent != std::process::id()),
         handles_signal: holds(stat.sigcatch | stat.sigignore | stat.blocked, signal),
         running: stat.state == 'R',

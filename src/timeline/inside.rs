@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::roles::{Role, Roles};
 use super::{Fact, WorkItem};
-use crate::journal::{Close, Event, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Use};
+use crate::journal::{
+    Cleanup, Close, Event, Handler, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Spawned, Tally, Use,
+};
 use crate::runtimes::Runtime;
 
 /// The facts from inside.
@@ -12,6 +14,8 @@ use crate::runtimes::Runtime;
 pub struct Inside<'a> {
     /// By id, without those that had ended before the shutdown began.
     processes: BTreeMap<u32, Watched<'a>>,
+    /// What the app said of the children that it started, by their ids.
+    pub spawned: HashMap<u32, &'a Spawned>,
 }
 
 /// One process that said something of itself.
@@ -38,6 +42,13 @@ pub struct Watched<'a> {
     /// Its requests and jobs, in the order that they were first seen.
     pub work: Vec<WorkItem<'a>>,
     work_positions: HashMap<&'a Key, usize>,
+    /// Its last count of requests, and that event's line.
+    pub tally: Option<&'a Tally>,
+    pub tally_line: usize,
+    /// The listeners that raised an error.
+    pub failed_handlers: Vec<Fact<'a, Handler>>,
+    /// Its own clean-up that has not started.
+    pub pending_cleanup: BTreeMap<&'a Key, &'a Cleanup>,
     /// Each change in what keeps it alive.
     pub holdings: Vec<Fact<'a, Holding>>,
     /// When it last wrote `alive`.
@@ -62,6 +73,10 @@ impl<'a> Watched<'a> {
             uses: Vec::new(),
             work: Vec::new(),
             work_positions: HashMap::new(),
+            tally: None,
+            tally_line: 0,
+            failed_handlers: Vec::new(),
+            pending_cleanup: BTreeMap::new(),
             holdings: Vec::new(),
             last_alive: None,
             leaving: None,
@@ -76,7 +91,16 @@ impl<'a> Watched<'a> {
             Event::Handler(handler) => {
                 let unfinished = self.handlers.entry(&handler.owner).or_default();
                 *unfinished = unfinished.saturating_add_signed(if handler.done { -1 } else { 1 });
+                if handler.error.is_some() {
+                    self.failed_handlers.push(fact.of(handler));
+                }
             }
+            Event::Tally(tally) => {
+                self.tally = Some(tally);
+                self.tally_line = fact.line;
+            }
+            Event::Cleanup(cleanup) if cleanup.done => _ = self.pending_cleanup.remove(&cleanup.id),
+            Event::Cleanup(cleanup) => _ = self.pending_cleanup.insert(&cleanup.id, cleanup),
             Event::Alive => self.last_alive = Some(fact.at),
             Event::Close(close) => self.closes.push(fact.of(close)),
             Event::Use(used) => self.uses.push(fact.of(used)),
@@ -128,12 +152,14 @@ impl<'a> Watched<'a> {
 impl<'a> Inside<'a> {
     pub(super) fn of(facts: &[Fact<'a, Event>], begin: usize, roles: &Roles) -> Self {
         let mut processes = BTreeMap::new();
+        let mut spawned = HashMap::new();
         for fact in facts {
             let Some(pid) = fact.pid else { continue };
             match fact.what {
                 Event::Probe(probe) => _ = processes.insert(pid, Watched::new(pid, Some(probe), roles)),
                 Event::Leaving(_) if fact.line < begin => _ = processes.remove(&pid),
-                Event::Holding(_) | Event::Work(_) => {
+                Event::Spawned(child) => _ = spawned.insert(child.child, child),
+                Event::Holding(_) | Event::Work(_) | Event::Tally(_) => {
                     processes.entry(pid).or_insert_with(|| Watched::new(pid, None, roles));
                 }
                 Event::Kill(kill) => {
@@ -156,7 +182,7 @@ impl<'a> Inside<'a> {
                 first.role = Role::Main;
             }
         }
-        Self { processes }
+        Self { processes, spawned }
     }
 
     /// The process with this id, if a probe ran in it.

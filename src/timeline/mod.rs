@@ -5,8 +5,10 @@ mod inside;
 mod open_steps;
 mod outside;
 mod owners;
+mod requests;
 mod roles;
 mod steps;
+mod threads;
 mod words;
 mod work;
 
@@ -14,14 +16,16 @@ pub use fact::{Fact, elapsed, seconds};
 pub use inside::{Inside, Watched};
 pub use outside::Outside;
 pub use owners::{Owner, Owners};
+pub use requests::RequestCounts;
 pub use roles::Role;
 use roles::Roles;
 pub use steps::{StepOutcome, TimedStep};
+pub use threads::{Threads, rank};
 pub use words::{clip, count, holders_in_words, list, span};
 pub use work::{Overlaps, WorkItem};
 
 use crate::journal::{
-    Begin, Entry, Event, Exit, Key, Launch, Moment, Settings, Trace, Unobserved, last_life, signal_number,
+    Begin, Entry, Event, Exit, Key, Launch, Moment, Settings, Supervisor, Trace, Unobserved, last_life, signal_number,
 };
 use crate::runtimes::{Runtime, UNKNOWN};
 
@@ -34,6 +38,8 @@ pub struct Timeline<'a> {
     pub launch: Option<&'a Launch>,
     /// When the shutdown began, in Unix seconds.
     pub began: f64,
+    /// The event that began it.
+    pub begin: &'a Begin,
     /// The signal that began it.
     pub signal: Option<&'a str>,
     /// How long it took, or has taken so far.
@@ -50,6 +56,9 @@ pub struct Timeline<'a> {
     pub outside: Outside<'a>,
     /// What probes and runners saw.
     pub inside: Inside<'a>,
+    /// Where threads were while the shutdown was slow.
+    pub threads: Threads<'a>,
+    pub requests: RequestCounts,
     /// Every writer's settings.
     pub settings: Vec<&'a Settings>,
     /// What could not be watched.
@@ -94,6 +103,7 @@ impl<'a> Timeline<'a> {
             service: service_name(entries)?,
             launch: launch(entries),
             began,
+            begin,
             signal: begin.signal.as_ref().map(|signal| signal.as_str()),
             duration: 0.0,
             conclusion: Conclusion::Open,
@@ -102,6 +112,8 @@ impl<'a> Timeline<'a> {
             owners: Owners::with_roles(entries, &roles),
             outside: Outside::of(&facts, begin_index),
             inside: Inside::of(&facts, begin_index, &roles),
+            threads: Threads::of(&facts[begin_index..]),
+            requests: RequestCounts::default(),
             settings: Vec::new(),
             unobserved: Vec::new(),
             trace: None,
@@ -119,6 +131,7 @@ impl<'a> Timeline<'a> {
         timeline.runtime = timeline.first_known_runtime();
         (timeline.steps, timeline.stray_ends) = steps::assemble(&facts, begin_index, &timeline);
         timeline.step_index = steps::StepIndex::of(&timeline.steps, &timeline.inside);
+        timeline.requests = RequestCounts::of(&timeline);
         Some(timeline)
     }
 
@@ -192,6 +205,11 @@ impl<'a> Timeline<'a> {
     /// The position of the step that such a process knows by `id`.
     pub fn step_with_id(&self, pid: Option<u32>, id: Option<&'a Key>) -> Option<usize> {
         self.step_index.by_id.get(&(pid?, id?)).copied()
+    }
+
+    /// Whether `check` rehearsed it.
+    pub fn is_rehearsal(&self) -> bool {
+        self.launch.is_some_and(|launch| launch.supervisor == Some(Supervisor::Check))
     }
 
     /// The runtime of a process.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Fact, WorkItem};
-use crate::journal::{Event, Moment, Process, Request, Sent};
+use crate::journal::{Crash, Event, Moment, Process, Request, Sent, Unanswered};
 
 /// The supervisor's facts, each kind in the order of the journal.
 #[derive(Debug, Default)]
@@ -18,6 +18,9 @@ pub struct Outside<'a> {
     pub requests: Vec<Fact<'a, Request>>,
     /// Those of them that were in flight when the shutdown began.
     pub work: Vec<WorkItem<'a>>,
+    /// The connections that closed while their clients waited.
+    pub unanswered: Vec<&'a Unanswered>,
+    pub crash: Option<&'a Crash>,
     by_moment: HashMap<(Moment, Option<u32>), usize>,
 }
 
@@ -36,6 +39,8 @@ impl<'a> Outside<'a> {
                     outside.processes.push(fact.of(process));
                 }
                 Event::Request(request) => outside.requests.push(fact.of(request)),
+                Event::Unanswered(closed) if fact.line > begin => outside.unanswered.push(closed),
+                Event::Crash(crash) => outside.crash = outside.crash.or(Some(crash)),
                 _ => {}
             }
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::open_steps::OpenSteps;
 use super::{Fact, Inside, Timeline, Watched, clip, elapsed, seconds};
-use crate::journal::{End, Ending, Event, Key, Resource, Start};
+use crate::journal::{End, Ending, Event, Frame, Key, Resource, Start};
 
 /// One dispose.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,8 @@ pub struct TimedStep<'a> {
     pub abandoned: bool,
     /// What went wrong.
     pub error: Option<&'a str>,
+    /// Where that was raised, or where it was when it timed out.
+    pub stack: &'a [Frame],
     /// What it had to say.
     pub note: Option<&'a str>,
     /// The id of the app's own span for it.
@@ -126,6 +128,7 @@ impl<'a> TimedStep<'a> {
         };
         self.abandoned = end.abandoned;
         self.error = end.error.as_deref();
+        self.stack = &end.stack;
         self.note = end.note.as_deref();
     }
 

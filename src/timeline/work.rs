@@ -3,67 +3,104 @@
 use std::collections::BTreeMap;
 
 use super::{Fact, clip};
-use crate::journal::{Request, RequestState, Work, WorkKind, WorkState};
+use crate::journal::{Frame, Key, Request, RequestState, Work, WorkKind, WorkState};
 
 /// One request or job.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct WorkItem<'a> {
-    /// A request or a job.
+    /// Its id in a probe's events.
+    pub id: Option<&'a Key>,
     pub kind: WorkKind,
     /// What it came through, fit for a label.
     pub component: &'a str,
     /// Such as `GET /slow`.
     pub name: &'a str,
-    /// It is an event stream, which ends only when it is told to.
+    /// It ends only when it is told to.
     pub stream: bool,
-    /// How far it came.
+    /// It was in flight at the signal.
+    pub early: bool,
     pub state: WorkState,
-    /// What went wrong.
+    pub status: Option<u16>,
     pub error: Option<&'a str>,
+    /// The function that does it, and its `file:line`.
+    pub function: Option<(&'a str, Option<&'a str>)>,
+    /// Where it failed or was cut.
+    pub stack: &'a [Frame],
     /// The journal's line at which it was first seen.
     pub first_line: usize,
     /// The line at which it ended; `usize::MAX` if it never did.
     pub last_line: usize,
-    /// When it ended.
+    /// When it was first seen, and when it ended.
+    pub start: f64,
     pub end: Option<f64>,
 }
 
 impl<'a> WorkItem<'a> {
-    fn running(kind: WorkKind, component: &'a str, name: &'a str, first_line: usize) -> Self {
-        let (component, name, state) = (clip(component), clip(name), WorkState::Running);
-        Self { kind, component, name, stream: false, state, error: None, first_line, last_line: usize::MAX, end: None }
+    fn running<T>(kind: WorkKind, component: &'a str, name: &'a str, first: &Fact<T>) -> Self {
+        Self {
+            kind,
+            component: clip(component),
+            name: clip(name),
+            first_line: first.line,
+            last_line: usize::MAX,
+            start: first.at,
+            ..Self::default()
+        }
     }
 
-    pub(super) fn of_work(work: Fact<'a, Work>) -> Self {
-        let mut item = Self::running(work.what.kind, &work.what.component, &work.what.name, work.line);
-        item.update(work);
+    pub(super) fn of_work(fact: Fact<'a, Work>) -> Self {
+        let work = fact.what;
+        let mut item = Self::running(work.kind, &work.component, &work.name, &fact);
+        item.id = Some(&work.id);
+        // One that is first written as it ends came after the signal.
+        item.early = !work.late && work.state == WorkState::Running;
+        item.update(fact);
         item
     }
 
-    pub(super) fn update(&mut self, work: Fact<'a, Work>) {
-        self.stream = work.what.stream;
-        self.reach(work.what.state, work.what.error.as_deref(), &work);
+    pub(super) fn update(&mut self, fact: Fact<'a, Work>) {
+        let work = fact.what;
+        self.stream = work.stream;
+        self.status = work.status.or(self.status);
+        if let Some(function) = &work.function {
+            self.function = Some((function, work.at.as_deref()));
+        }
+        if !work.stack.is_empty() {
+            self.stack = &work.stack;
+        }
+        self.reach(work.state, work.error.as_deref(), &fact);
     }
 
     fn reach<T>(&mut self, state: WorkState, error: Option<&'a str>, fact: &Fact<T>) {
         if self.state == WorkState::Running && state != WorkState::Running {
-            (self.state, self.error, self.last_line, self.end) = (state, error, fact.line, Some(fact.at));
+            self.state = state;
+            self.error = error;
+            self.last_line = fact.line;
+            self.end = Some(fact.at);
         }
     }
 
-    /// A rehearsal's requests that were in flight when the shutdown began.
+    /// Whether its client is still waiting, or was never given a whole answer.
+    pub fn is_unanswered(&self) -> bool {
+        matches!(self.state, WorkState::Running | WorkState::Cut)
+    }
+
+    /// A rehearsal's requests that were in flight at or after line `begin`.
     pub(super) fn of_requests(requests: &[Fact<'a, Request>], begin: usize) -> Vec<Self> {
         let mut items = BTreeMap::new();
-        for request in requests {
-            let Request { id, name, state, stream, error, .. } = request.what;
-            let item = items.entry(id).or_insert_with(|| Self::running(WorkKind::Request, "http", name, request.line));
+        for fact in requests {
+            let Request { id, name, state, status, stream, error, .. } = fact.what;
+            let item = items.entry(id).or_insert_with(|| Self::running(WorkKind::Request, "http", name, fact));
+            item.early = item.first_line < begin;
             item.stream |= stream;
+            item.status = status.or(item.status);
             let state = match state {
                 RequestState::Sent | RequestState::Answering | RequestState::Unknown => WorkState::Running,
-                RequestState::Answered | RequestState::Closed => WorkState::Done,
                 RequestState::Cut => WorkState::Cut,
+                RequestState::Answered | RequestState::Closed if item.status >= Some(500) => WorkState::Failed,
+                RequestState::Answered | RequestState::Closed => WorkState::Done,
             };
-            item.reach(state, error.as_deref(), request);
+            item.reach(state, error.as_deref(), fact);
         }
         items.into_values().filter(|item| item.last_line > begin).collect()
     }

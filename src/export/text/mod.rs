@@ -10,6 +10,7 @@ use anstyle::{AnsiColor, Style};
 use super::rows::Tone;
 use super::{Outcome, Report};
 use crate::findings::{Finding, Severity};
+use crate::journal::Frame;
 use crate::timeline::{count, span};
 
 const BOLD: Style = Style::new().bold();
@@ -20,6 +21,7 @@ const WIDTH: usize = 100;
 
 /// Further findings of one code are listed by component alone.
 pub(super) const SHOWN_PER_CODE: usize = 3;
+const SHOWN_FRAMES: usize = 6;
 const NAMED_PER_CODE: usize = 8;
 
 /// The whole report: the verdict, a waterfall of the steps, then each finding with its fix.
@@ -58,7 +60,10 @@ impl Display for Full<'_> {
             let style = style((*severity).into()).bold();
             writeln!(out, "\n{style}{}{style:#} {BOLD}{code}{BOLD:#}", severity.as_str())?;
             let lead = if alike.len() > 1 { "  - " } else { "  " };
-            alike.iter().try_for_each(|finding| paragraph(out, lead, &finding.message))?;
+            for finding in alike {
+                paragraph(out, lead, &finding.message)?;
+                stack(out, &finding.stack)?;
+            }
             paragraph(out, "  Fix: ", fix)
         })?;
         let limits = limits(report);
@@ -80,23 +85,32 @@ impl Display for Summary<'_> {
             let (style, messages, fix) = (style((*severity).into()), Inert(&messages), Inert(fix));
             writeln!(out, "lastgasp: {style}{} {code}{style:#}: {messages} Fix: {fix}", severity.as_str())
         })?;
-        report.limits.notes.iter().try_for_each(|note| writeln!(out, "lastgasp: {}", Inert(note)))
+        report
+            .limits
+            .notes
+            .iter()
+            .chain(&unreadable(report))
+            .try_for_each(|note| writeln!(out, "lastgasp: {}", Inert(note)))
     }
 }
 
 /// What the report cannot vouch for, as pairs of a heading and a sentence.
 pub(super) fn limits(report: &Report) -> Vec<(&'static str, String)> {
-    let unreadable = format!("{} of the journal could not be read", count(report.unreadable_lines, "line"));
     let kinds = [
         ("Not exercised", &report.limits.not_exercised[..]),
         ("Not observed", &report.limits.not_observed),
         ("Note", &report.limits.notes),
-        ("Note", &[unreadable][..report.unreadable_lines.min(1)]),
+        ("Note", &Vec::from_iter(unreadable(report))),
     ];
     kinds
         .iter()
         .flat_map(|(heading, sentences)| sentences.iter().map(|sentence| (*heading, sentence.clone())))
         .collect()
+}
+
+fn unreadable(report: &Report) -> Option<String> {
+    let lines = count(report.unreadable_lines, "line");
+    Some(format!("{lines} of the journal could not be read ({})", report.first_unreadable.as_ref()?))
 }
 
 /// What an outcome means, to follow its name.
@@ -127,6 +141,7 @@ fn verdict(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
         report.signal.as_deref().map(|signal| Inert(signal).to_string()),
         report.exit_code.map(|code| format!("exit {code}")),
         Some(count(report.steps.len(), "step")),
+        report.requests.in_words(),
         tally(Severity::Error),
         tally(Severity::Warning),
     ];
@@ -157,6 +172,22 @@ fn findings(
         }
     }
     Ok(())
+}
+
+/// The app's own frames, and how many others there are. A stack with none of the app's shows its innermost few.
+fn stack(out: &mut Formatter<'_>, frames: &[Frame]) -> fmt::Result {
+    let has_own = frames.iter().any(|frame| !frame.library);
+    let shown: Vec<_> = frames.iter().filter(|frame| !frame.library || !has_own).take(SHOWN_FRAMES).collect();
+    for Frame { function, at, .. } in &shown {
+        let parts = [function.as_str(), at.as_deref().unwrap_or_default()];
+        writeln!(out, "{DIM}      at {}{DIM:#}", Inert(parts.join(" ").trim()))?;
+    }
+    match frames.len() - shown.len() {
+        0 => Ok(()),
+        folded => {
+            writeln!(out, "{DIM}      and {}; --format json or html has them all{DIM:#}", count(folded, "more frame"))
+        }
+    }
 }
 
 fn paragraph(out: &mut Formatter<'_>, lead: &str, text: &str) -> fmt::Result {

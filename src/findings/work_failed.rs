@@ -1,0 +1,74 @@
+//! Requests that were in flight at the signal fail.
+
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule { code: "work-failed", severity: Severity::Error, basis: Basis::Seen, find };
+
+/// In production a few failures may be the service's ordinary ones.
+const MIN_FAILURES_IN_PRODUCTION: u64 = 3;
+
+struct FailedRequests<'t> {
+    example: Option<&'t WorkItem<'t>>,
+}
+
+fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
+    let requests = timeline.requests;
+    let is_most = requests.early_failed >= MIN_FAILURES_IN_PRODUCTION && 2 * requests.early_failed > requests.early;
+    if !(is_most || timeline.is_rehearsal() && requests.early_failed > 0) {
+        return Vec::new();
+    }
+    let all = timeline.inside.apps_and_runners().flat_map(|app| &app.work).chain(&timeline.outside.work);
+    let failed = all.filter(|work| work.kind == WorkKind::Request && work.state == WorkState::Failed && work.early);
+    let example = failed.min_by_key(|work| (work.error.is_none(), work.status.is_none()));
+    vec![Sighting::of(FailedRequests { example }).about("http")]
+}
+
+impl Fault for FailedRequests<'_> {
+    fn message(&self, timeline: &Timeline) -> String {
+        let in_flight = count(timeline.requests.early as usize, "request");
+        let mut message = format!("{} of {in_flight} in flight at the signal failed.", timeline.requests.early_failed);
+        if let Some(work) = self.example {
+            let status = work.status.map_or_else(|| "failed".to_owned(), |status| format!("was answered {status}"));
+            let error = work.error.map(|error| format!(": {}", quoted(error))).unwrap_or_default();
+            let at = span(work.end.unwrap_or_default());
+            message += &format!(" {} {status} at {at}{error}.{}", work.name, raised_at(work.stack));
+        }
+        message
+    }
+
+    fn stack(&self, _: &Timeline) -> Vec<Frame> {
+        self.example.map(|work| work.stack.to_vec()).unwrap_or_default()
+    }
+
+    fn advice(&self) -> Advice {
+        Advice::KeepDependenciesOpen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::findings::testing::*;
+
+    #[test]
+    fn in_production_it_takes_three_failures_and_more_than_half() {
+        let failing = |failed: u32, early: u32| {
+            found(&[
+                PROBE,
+                BEGIN,
+                &format!(r#"1 tally "pid":7,"failed":99,"early":{early},"early_failed":{failed}"#),
+                EXIT,
+            ])
+        };
+        assert_eq!(failing(3, 5), ["work-failed:http"]);
+        assert_eq!([failing(2, 2), failing(3, 6), failing(0, 9)], [NOTHING; 3]);
+    }
+
+    #[test]
+    fn in_a_rehearsal_one_is_enough_unless_it_came_after_the_signal() {
+        let check = r#"-2 launch "supervisor":"check""#;
+        let answer = r#"1 request "id":0,"state":"answered","status":503"#;
+        let message = findings(&[check, ASKED, BEGIN, answer, EXIT]).remove(0).message;
+        assert_eq!(message, "1 of 1 request in flight at the signal failed. GET /slow was answered 503 at 1 s.");
+        assert_eq!(found(&[check, BEGIN, ASKED, answer, EXIT]), NOTHING);
+    }
+}
