@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 
+use anyhow::Context;
 use nix::poll::{PollFd, PollFlags, poll};
 
 use crate::export::text::Inert;
@@ -20,27 +21,29 @@ pub fn say(message: impl Display) {
 pub fn tell(text: impl Display) {
     let mut styled = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
     let _ = write!(styled, "{text}");
-    let (bytes, stderr) = (styled.into_inner(), io::stderr());
+    let bytes = styled.into_inner();
+    let stderr = io::stderr();
     // A pipe that polls as writable takes this much without blocking.
     for piece in bytes.chunks(libc::PIPE_BUF) {
         let writable = poll(&mut [PollFd::new(stderr.as_fd(), PollFlags::POLLOUT)], PATIENCE_MILLIS) == Ok(1);
-        if !writable || (&stderr).write_all(piece).is_err() {
+        // This takes no lock, which a thread that is stuck might hold.
+        if !writable || nix::unistd::write(&stderr, piece).is_err() {
             return;
         }
     }
 }
 
 /// Writes `text` on stdout, in colour only on a terminal. A reader that stops early, such as `head`, is no error.
-pub fn print(text: impl Display) -> Result<(), String> {
+pub fn print(text: impl Display) -> anyhow::Result<()> {
     let mut styled = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
     let _ = styled.write_all(text.to_string().as_bytes());
     print_plain(&styled.into_inner())
 }
 
 /// Writes `bytes` on stdout as they are.
-pub fn print_plain(bytes: &[u8]) -> Result<(), String> {
+pub fn print_plain(bytes: &[u8]) -> anyhow::Result<()> {
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write to stdout: {error}")),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write to stdout"),
         _ => Ok(()),
     }
 }

@@ -2,9 +2,10 @@
 
 use clap::{Args, ValueEnum};
 
+use super::UNABLE;
 use crate::console::{print, print_plain};
 use crate::export::text::Full;
-use crate::export::{Report, html};
+use crate::export::{Outcome, Report, html};
 use crate::findings::Severity;
 
 #[derive(Args)]
@@ -32,15 +33,19 @@ enum FailOn {
 
 impl Output {
     /// Prints `report` on stdout, and gives the exit status.
-    pub(super) fn print(&self, report: &Report) -> Result<u8, String> {
+    pub(super) fn print(&self, report: &Report) -> anyhow::Result<u8> {
         match self.format {
             Format::Text => print(Full(report)),
             Format::Json => print_plain(report.to_json().as_bytes()),
             Format::Html => print_plain(html::report(report).as_bytes()),
         }?;
-        Ok(u8::from(report.has(match self.fail_on {
+        let severity = match self.fail_on {
             FailOn::Error => Severity::Error,
             FailOn::Warning => Severity::Warning,
-        })))
+        };
+        if report.has(severity) {
+            return Ok(1);
+        }
+        Ok(if report.outcome == Outcome::Unverified { UNABLE } else { 0 })
     }
 }

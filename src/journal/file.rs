@@ -34,6 +34,12 @@ impl JournalFile {
         Ok(Self { _memory: Some(memory), ..file })
     }
 
+    /// The same file, for a life that another process started at `start`.
+    #[must_use]
+    pub fn resumed_at(self, start: u64) -> Self {
+        Self { start, ..self }
+    }
+
     pub fn writer(&self) -> &Writer {
         &self.writer
     }
@@ -48,9 +54,14 @@ impl JournalFile {
         self.start
     }
 
+    /// A path that holds even if the file is deleted, for as long as this process lives.
+    pub fn lasting_path(&self) -> io::Result<PathBuf> {
+        path_to_descriptor(self.writer.file())
+    }
+
     /// Follows this life, even if the file is deleted.
     pub fn reader(&self) -> RedactingReader {
-        let lasting = path_to_descriptor(self.writer.file()).ok().filter(|path| File::open(path).is_ok());
+        let lasting = self.lasting_path().ok().filter(|path| File::open(path).is_ok());
         RedactingReader::new(lasting.as_deref().unwrap_or(self.path()), self.start, "")
     }
 

@@ -3,7 +3,11 @@
 mod advice;
 pub mod launchers;
 pub mod node;
+#[cfg(feature = "cli")]
+pub mod program;
 pub mod rust;
+#[cfg(feature = "cli")]
+pub mod tooling;
 
 pub use advice::Advice;
 

@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGKILL, SIGTERM};
 
+use super::nesting::is_inner_supervisor;
+use super::scribe::Scribe;
 use super::signals::send;
 use super::sockets::SocketTable;
-use super::{App, tree};
+use super::start::RunningApp;
+use super::tree;
 use crate::journal::{Entry, Event, Exit, Moment, signal_name};
 
 /// A process that outlasts SIGKILL for this long is stuck in the kernel, or is another user's.
@@ -19,7 +22,8 @@ const PATIENCE_AFTER_KILL: Duration = Duration::from_millis(500);
 const MAX_DESCRIBED: usize = 100;
 
 pub(super) struct Family<'a> {
-    pub(super) app: &'a App<'a>,
+    pub(super) app: &'a RunningApp<'a>,
+    pub(super) scribe: Scribe,
     /// None of these has been reaped, so each id still means the same process.
     awaited: HashSet<u32>,
     /// That of the app's own process.
@@ -34,8 +38,9 @@ pub(super) enum Change {
 }
 
 impl<'a> Family<'a> {
-    pub(super) fn of(app: &'a App<'a>) -> Self {
-        Self { app, awaited: [app.pid].into(), status: None }
+    pub(super) fn of(app: &'a RunningApp<'a>) -> Self {
+        let scribe = Scribe::new(app.prepared.journal.as_ref().ok().cloned());
+        Self { app, scribe, awaited: [app.pid].into(), status: None }
     }
 
     pub(super) fn awaited(&self) -> impl Iterator<Item = u32> {
@@ -59,7 +64,8 @@ impl<'a> Family<'a> {
         let mut raw = 0;
         // SAFETY: `raw` is a live integer. nix's own call cannot report a death by a real-time signal.
         while let pid @ 1.. = unsafe { libc::waitpid(-1, &mut raw, libc::WNOHANG | libc::WUNTRACED) } {
-            let (pid, status) = (pid as u32, ExitStatus::from_raw(raw));
+            let pid = pid as u32;
+            let status = ExitStatus::from_raw(raw);
             let change = match status.stopped_signal() {
                 Some(signal) => self.awaited.contains(&pid).then_some(Change::StoppedBy(signal)),
                 None if self.awaited.remove(&pid) => {
@@ -75,30 +81,38 @@ impl<'a> Family<'a> {
         None
     }
 
-    /// Kills every process below this one.
+    /// Kills every process that the app started, and the app.
     pub(super) fn kill(&mut self) {
         let give_up = Instant::now() + PATIENCE_AFTER_KILL;
         // A process may fork as it is killed, so this goes round until none is left.
         while tree::has_children() && Instant::now() < give_up {
-            let descendants = tree::descendants().into_iter().map(|stat| stat.pid as u32);
-            descendants.chain(self.awaited()).for_each(|pid| send(pid, SIGKILL));
-            self.app.signals.next(Some(Instant::now() + PATIENCE_AFTER_KILL / 50));
+            let mut living: Vec<_> = tree::descendants().iter().map(|stat| stat.pid as u32).collect();
+            living.extend(self.awaited());
+            living.iter().for_each(|&pid| send(pid, SIGKILL));
+            if !living.is_empty() {
+                self.app.signals.pause(Instant::now() + PATIENCE_AFTER_KILL / 50);
+            }
             while self.next_change().is_some() {}
+            if living.is_empty() {
+                break;
+            }
         }
         self.awaited.clear();
     }
 
-    /// Records the `wanted` processes below this one, and whether each handles `signal`.
+    /// Records those of the app's processes that are `wanted`, and whether each handles `signal`.
     pub(super) fn describe(&self, when: Moment, signal: i32, wanted: impl Fn(u32) -> bool) {
         let sockets =
             if when == Moment::Signal { &self.app.prepared.sockets_before_signal } else { &SocketTable::default() };
-        for stat in tree::descendants().iter().filter(|stat| wanted(stat.pid as u32)).take(MAX_DESCRIBED) {
+        let mut processes = tree::descendants();
+        processes.retain(|stat| wanted(stat.pid as u32) && (when == Moment::Orphaned || !is_inner_supervisor(stat)));
+        for stat in processes.iter().take(MAX_DESCRIBED) {
             self.record(tree::describe(stat, when, signal, Some(sockets)));
         }
     }
 
     pub(super) fn record(&self, entry: Entry) {
-        self.app.prepared.record(entry);
+        self.scribe.record(entry);
     }
 
     fn status(&self) -> ExitStatus {
@@ -118,6 +132,11 @@ impl<'a> Family<'a> {
         if tree::has_children() {
             self.describe(Moment::Leftover, stop_signal.unwrap_or(SIGTERM), |_| true);
         }
-        self.record(exit);
+        // An outer supervisor's app goes on after a command that merely ran to its end.
+        let is_shared = self.app.prepared.journal.as_ref().is_ok_and(|journal| journal.is_shared());
+        if stop_signal.is_some() || !is_shared {
+            self.record(exit);
+        }
+        self.scribe.finish();
     }
 }

@@ -1,24 +1,34 @@
 //! Init duties and the process tree: starts the app, passes signals on, reaps, and records what it sees.
 
-mod app;
+mod app_journal;
+mod entrypoint;
 mod family;
+mod identity;
+mod last_resort;
 mod memory;
-mod package;
-mod recording;
-mod scratch;
+mod nesting;
+mod orders;
+mod places;
+mod policy;
+mod prepare;
+mod probes;
+mod scribe;
 mod shutdown;
 mod signals;
 mod sockets;
+mod start;
 mod terminal;
 mod tree;
 mod watch;
 
-pub use app::{App, Plan, Prepared};
+pub use app_journal::AppJournal;
+pub use last_resort::LastResort;
 pub use memory::Memory;
-pub use package::launch;
-pub use recording::Recording;
-pub use scratch::directories as scratch_directories;
-pub use shutdown::Policy;
+pub use orders::{Order, Remote, remote_control};
+pub use places::directories as scratch_directories;
+pub use policy::Policy;
+pub use prepare::{AppSpec, Prepared};
 pub use signals::Signals;
+pub use start::Streams;
 pub use tree::activity;
-pub use watch::Ended;
+pub use watch::{Ended, Milestone};

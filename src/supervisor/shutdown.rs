@@ -1,23 +1,13 @@
 //! A shutdown from the outside: the drain delay, the stop signal, the rescue of orphans and the deadline.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::family::Family;
+use super::nesting::is_inner_supervisor;
 use super::signals::send;
-use super::{terminal, tree};
+use super::{Policy, terminal, tree};
 use crate::journal::{Begin, Deadline, Entry, Event, Moment, Sent, signal_name};
-
-/// What the supervisor may do to the shutdown.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Policy {
-    /// How long to keep the stop signal from the app.
-    pub drain_delay: Duration,
-    /// How long after that to kill the tree.
-    pub deadline: Option<Duration>,
-    /// How long this process may outlive the app. It then exits with the app's status, whatever it is doing.
-    pub leave_within: Option<Duration>,
-}
 
 /// A request to stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,15 +31,17 @@ pub(super) struct Shutdown {
 impl Shutdown {
     pub(super) fn begin(first: Stop, policy: Policy, family: &Family) -> Self {
         // Reading the socket tables can take a second on a busy machine, which is not the app's time.
-        if family.app.prepared.is_rehearsal() {
+        if policy.surveys_before_signal {
             family.describe(Moment::Signal, first.signal, |_| true);
         }
-        let begin = Begin::of(family.app.prepared.service(), Some(&signal_name(first.signal)));
+        let begin = Begin::of(&family.app.prepared.service, Some(&signal_name(first.signal)));
         family.record(Entry::now(Event::Begin(begin)));
         let timer = Instant::now().checked_add(policy.drain_delay);
         let mut shutdown = Self { policy, first, timer, given: Vec::new(), known_children: HashSet::new() };
         if first.from_terminal || policy.drain_delay.is_zero() {
             shutdown.release(first, family);
+        } else {
+            family.scribe.catch_up();
         }
         shutdown
     }
@@ -89,8 +81,9 @@ impl Shutdown {
         self.timer = self.policy.deadline.and_then(|deadline| Instant::now().checked_add(deadline));
         // After Ctrl-C the app may be dead already, and its orphans ours.
         self.known_children = if stop.from_terminal { [app.pid].into() } else { tree::children() };
-        if !app.prepared.is_rehearsal()
+        if !self.policy.surveys_before_signal
             && let Some(stat) = tree::stat(app.pid)
+            && !is_inner_supervisor(&stat)
         {
             family.record(tree::describe(&stat, Moment::Signal, stop.signal, None));
         }
@@ -106,8 +99,10 @@ impl Shutdown {
 
     /// A launcher that dies of the stop signal never passes it on. Those whom it leaves get it from us, once.
     pub(super) fn rescue_orphans(&mut self, died_of: i32, family: &mut Family) {
-        let stop = self.given.iter().rfind(|stop| stop.signal == died_of);
-        let Some(&stop) = stop.filter(|_| tree::has_children()) else { return };
+        let Some(&stop) = self.given.iter().rfind(|stop| stop.signal == died_of) else { return };
+        if !tree::has_children() {
+            return;
+        }
         let adopted = tree::children().into_iter().filter(|&pid| self.known_children.insert(pid));
         let orphans: HashSet<u32> =
             adopted.filter(|&pid| !stop.from_terminal || terminal::has_reached(pid, stop.signal)).collect();
@@ -120,7 +115,11 @@ impl Shutdown {
 impl Stop {
     fn give(self, pid: u32, rescue: bool, family: &Family) {
         let sent = Sent { signal: signal_name(self.signal), rescue, terminal: self.from_terminal };
-        family.record(Entry::now(Event::Sent(sent)).in_process(pid));
+        // An inner supervisor records the signal as it reaches the app.
+        if rescue || !tree::stat(pid).is_some_and(|stat| is_inner_supervisor(&stat)) {
+            family.record(Entry::now(Event::Sent(sent)).in_process(pid));
+        }
+        family.scribe.catch_up();
         if !self.from_terminal {
             send(pid, self.signal);
         }

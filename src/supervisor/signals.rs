@@ -1,10 +1,13 @@
 //! Takes every signal synchronously, so that none is lost and no handler runs.
 
 use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, raise, signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::time::TimeSpec;
 
 /// The status for [`exit_now`].
@@ -59,42 +62,60 @@ impl Signals {
         self.inherited_mask.thread_set_mask()
     }
 
-    /// The next signal. None at `until`, or when the wait was interrupted.
-    pub(super) fn next(&self, until: Option<Instant>) -> Option<Received> {
-        let timeout = until.map(|until| TimeSpec::from_duration(until.saturating_duration_since(Instant::now())));
-        let timeout = timeout.as_ref().map_or(std::ptr::null(), |timeout| timeout.as_ref());
-        let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-        // SAFETY: each pointer is to a live value or null, and all zeroes is a valid siginfo_t.
-        unsafe {
-            let number = libc::sigtimedwait(SigSet::all().as_ref(), info.as_mut_ptr(), timeout);
-            let info = info.assume_init();
-            (number > 0)
-                .then(|| Received { number, sender: (info.si_code != libc::SI_KERNEL).then(|| info.si_pid() as u32) })
+    pub(super) fn queue(&self) -> nix::Result<SignalQueue> {
+        SignalFd::with_flags(&SigSet::all(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK).map(SignalQueue)
+    }
+
+    /// Has SIGTERM and SIGINT end this process at once, with `status`.
+    pub fn exit_when_asked(&self, status: i32) {
+        STATUS.store(status, Ordering::Relaxed);
+        for cause in [Signal::SIGTERM, Signal::SIGINT] {
+            // SAFETY: the handler makes one atomic load and one async-signal-safe call.
+            let _ = unsafe { signal(cause, SigHandler::Handler(exit_now)) };
+            let _ = SigSet::from(cause).thread_unblock();
         }
     }
+}
 
-    /// Stops this process as Ctrl-Z would, so that the shell gets its terminal back. Returns when it is continued.
-    pub(super) fn suspend(&self) {
-        let stop = SigSet::from(Signal::SIGTSTP);
-        let _ = raise(Signal::SIGTSTP).and_then(|()| stop.thread_unblock()).and_then(|()| stop.thread_block());
+/// The signals that wait for us.
+pub(super) struct SignalQueue(SignalFd);
+
+impl SignalQueue {
+    /// The next one, without waiting.
+    pub(super) fn take(&self) -> Option<Received> {
+        let info = self.0.read_signal().ok()??;
+        Some(Received {
+            number: info.ssi_signo as i32,
+            sender: (info.ssi_code != libc::SI_KERNEL).then_some(info.ssi_pid),
+        })
     }
 
-    /// Ends this process with `status` after `limit`, whatever it is stuck in by then. Replaces an earlier limit.
-    pub fn exit_within(&self, limit: Duration, status: i32) {
-        STATUS.store(status, Ordering::Relaxed);
-        self.exit_on(Signal::SIGALRM);
-        let it_value = libc::timeval { tv_sec: limit.as_secs() as _, tv_usec: limit.subsec_micros() as _ };
-        let timer = libc::itimerval { it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 }, it_value };
-        // SAFETY: the timer is a live value, and the old one is not asked for.
-        unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, std::ptr::null_mut()) };
+    /// Waits for any signal until `until`, and discards it.
+    pub(super) fn pause(&self, until: Instant) {
+        readable([Some(self.as_fd())], Some(until));
+        self.take();
     }
+}
 
-    /// Has `cause` end this process at once, with the status given to [`Signals::exit_within`].
-    pub fn exit_on(&self, cause: Signal) {
-        // SAFETY: the handler makes one atomic load and one async-signal-safe call.
-        let _ = unsafe { signal(cause, SigHandler::Handler(exit_now)) };
-        let _ = SigSet::from(cause).thread_unblock();
+impl AsFd for SignalQueue {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
     }
+}
+
+/// Waits until one of `descriptors` can be read, or until `until`, and tells which can.
+pub(super) fn readable<const N: usize>(descriptors: [Option<BorrowedFd>; N], until: Option<Instant>) -> [bool; N] {
+    let mut polled: Vec<_> = descriptors.iter().flatten().map(|&fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+    let timeout = until.map(|until| TimeSpec::from_duration(until.saturating_duration_since(Instant::now())));
+    let _ = ppoll(&mut polled, timeout, None);
+    let mut answers = polled.iter().map(|fd| fd.any() == Some(true));
+    descriptors.map(|descriptor| descriptor.is_some() && answers.next() == Some(true))
+}
+
+/// Stops this process as Ctrl-Z would, so that the shell gets its terminal back. Returns when it is continued.
+pub(super) fn suspend() {
+    let stop = SigSet::from(Signal::SIGTSTP);
+    let _ = raise(Signal::SIGTSTP).and_then(|()| stop.thread_unblock()).and_then(|()| stop.thread_block());
 }
 
 extern "C" fn exit_now(_: libc::c_int) {

@@ -3,17 +3,16 @@
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
 use nix::unistd::{Pid, getpgid, getpgrp, getpid, getsid};
 
-use super::signals::Received;
-use super::{Signals, tree};
+use super::signals::{Received, suspend};
+use super::tree;
 
 pub(super) struct Terminal {
     app: u32,
-    signals: Signals,
-    job: Job,
+    job: JobState,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Job {
+enum JobState {
     Running,
     /// The terminal sent Ctrl-Z, and the app has not stopped yet.
     AskedToSuspend,
@@ -22,8 +21,8 @@ enum Job {
 }
 
 impl Terminal {
-    pub(super) fn new(app: u32, signals: Signals) -> Self {
-        Self { app, signals, job: Job::Running }
+    pub(super) fn new(app: u32) -> Self {
+        Self { app, job: JobState::Running }
     }
 
     /// Whether the signal went to our whole group, and so has reached the `awaited` processes without us.
@@ -35,12 +34,14 @@ impl Terminal {
             // An editor suspends its own group.
             (SIGTSTP, Some(sender)) => sender == self.app,
             // So it is with `fg` and `bg`, but whoever continues us alone leaves the app stopped.
-            (SIGCONT, _) => std::mem::replace(&mut self.job, Job::Running) == Job::Resumed && self.is_app_awake(),
+            (SIGCONT, _) => {
+                std::mem::replace(&mut self.job, JobState::Running) == JobState::Resumed && self.is_app_awake()
+            }
             _ => false,
         };
         let delivered = to_whole_group && awaited.any(is_in_our_group);
         if delivered && received.number == SIGTSTP {
-            self.job = Job::AskedToSuspend;
+            self.job = JobState::AskedToSuspend;
             // The app may have been quicker than we were.
             if tree::stat(self.app).is_some_and(|app| app.state == 'T') {
                 self.suspend();
@@ -52,14 +53,14 @@ impl Terminal {
     /// The shell watches us, so when the job is stopped we stop too.
     pub(super) fn follow_stop(&mut self, signal: i32) {
         // Any other SIGSTOP is a debugger's, for the app alone, and nobody would continue us.
-        if matches!(signal, SIGTSTP | SIGTTIN | SIGTTOU) || self.job == Job::AskedToSuspend {
+        if matches!(signal, SIGTSTP | SIGTTIN | SIGTTOU) || self.job == JobState::AskedToSuspend {
             self.suspend();
         }
     }
 
     fn suspend(&mut self) {
-        self.signals.suspend();
-        self.job = Job::Resumed;
+        suspend();
+        self.job = JobState::Resumed;
     }
 
     fn is_app_awake(&self) -> bool {

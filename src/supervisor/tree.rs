@@ -1,50 +1,85 @@
-//! The processes below this one.
+//! The processes that the app started.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{LazyLock, OnceLock};
 
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getpgrp, getsid};
 use procfs::process::{Process, Stat};
 
 use super::sockets::SocketTable;
 use crate::journal::{self, Entry, Event, Moment};
+use crate::runtimes::tooling::{self, Program};
 
-/// Whether any child is left, running or not yet reaped.
-pub(super) fn has_children() -> bool {
-    is_ours(Id::All)
+/// What was below this process before the app: a shell starts `2> >(gzip)` and then becomes us.
+static STRANGERS: OnceLock<Vec<Stat>> = OnceLock::new();
+
+/// gVisor shows every mask as empty, and ours is full.
+static SHOWS_MASKS: LazyLock<bool> =
+    LazyLock::new(|| !Process::myself().and_then(|process| process.stat()).is_ok_and(|own| own.blocked == 0));
+
+/// Call this before the app starts.
+pub(super) fn note_strangers() {
+    let _ = STRANGERS.set(if has_children() { descendants() } else { Vec::new() });
 }
 
-/// Our children. This runs before a signal is forwarded, and asking the kernel is far quicker than reading each
-/// process's file.
+/// Whether a child of ours is a stranger, or the orphan of one.
+fn is_stranger(child: &Stat) -> bool {
+    // On a terminal the app is in our own group, so that group tells nothing.
+    let has_telling_group = || child.pgrp != getpgrp().as_raw() || child.tty_nr == 0;
+    STRANGERS.get().into_iter().flatten().any(|stranger| {
+        let is_the_same = stranger.pid == child.pid && stranger.starttime == child.starttime;
+        is_the_same || stranger.pgrp == child.pgrp && has_telling_group()
+    })
+}
+
+/// Whether any child is left, running or not yet reaped. It may be a stranger.
+pub(super) fn has_children() -> bool {
+    is_child(Id::All)
+}
+
+/// Our children but the strangers. Asking the kernel about each process is far quicker than reading its file.
 pub(super) fn children() -> HashSet<u32> {
     let names = std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.file_name());
-    names
-        .filter_map(|name| name.to_str()?.parse().ok())
-        .filter(|&pid| is_ours(Id::Pid(Pid::from_raw(pid as i32))))
-        .collect()
+    let pids = names.filter_map(|name| name.to_str()?.parse().ok());
+    let children = pids.filter(|&pid| is_child(Id::Pid(Pid::from_raw(pid as i32))));
+    children.filter(|&pid| !stat(pid).is_some_and(|child| is_stranger(&child))).collect()
 }
 
-fn is_ours(id: Id) -> bool {
+fn is_child(id: Id) -> bool {
     waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT) != Err(nix::Error::ECHILD)
 }
 
-/// One process. None when it is gone, or when /proc shows another namespace, where its id means somebody else.
+/// One child. None when it is gone, or when /proc shows another namespace, where its id means somebody else.
 pub(super) fn stat(pid: u32) -> Option<Stat> {
-    Process::new(pid as i32)
-        .and_then(|process| process.stat())
-        .ok()
-        .filter(|stat| stat.ppid as u32 == std::process::id())
+    let stat = Process::new(pid as i32).ok()?.stat().ok()?;
+    (stat.ppid as u32 == std::process::id()).then_some(stat)
 }
 
 pub(super) fn ignores(stat: &Stat, signal: i32) -> bool {
     holds(stat.sigignore, signal)
 }
 
+/// Whether the process may survive `signal`. True when that cannot be seen.
+pub(super) fn may_handle(stat: &Stat, signal: i32) -> bool {
+    holds(stat.sigcatch | stat.sigignore | stat.blocked, signal) || !*SHOWS_MASKS
+}
+
 fn holds(mask: u64, signal: i32) -> bool {
     mask >> (signal - 1) & 1 == 1
 }
 
-/// Every living process below this one, parents first.
+/// Whether the process has left our session, as a daemon does.
+pub(super) fn is_detached(stat: &Stat) -> bool {
+    getsid(None).is_ok_and(|session| session.as_raw() != stat.session)
+}
+
+/// The program's name. npm and others put their arguments into their title.
+pub(super) fn name(stat: &Stat) -> &str {
+    stat.comm.split(' ').next().unwrap_or_default()
+}
+
+/// Every living process that the app started, and the app's own, parents first.
 pub(super) fn descendants() -> Vec<Stat> {
     if !Process::myself().is_ok_and(|process| process.pid as u32 == std::process::id()) {
         return Vec::new();
@@ -54,6 +89,7 @@ pub(super) fn descendants() -> Vec<Stat> {
         by_parent.entry(stat.ppid).or_default().push(stat);
     }
     let mut found = by_parent.remove(&(std::process::id() as i32)).unwrap_or_default();
+    found.retain(|child| !is_stranger(child));
     let mut next = 0;
     while let Some(parent) = found.get(next) {
         found.extend(by_parent.remove(&parent.pid).unwrap_or_default());
@@ -65,17 +101,16 @@ pub(super) fn descendants() -> Vec<Stat> {
 
 /// The `process` event for `stat`.
 pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&SocketTable>) -> Entry {
-    // npm and others put their arguments into their title.
-    let name = stat.comm.split(' ').next().unwrap_or_default().to_owned();
-    let file = std::fs::read_link(format!("/proc/{}/exe", stat.pid)).unwrap_or_default();
+    let name = name(stat).to_owned();
+    let program = Program::of_process(stat.pid as u32);
     let process = journal::Process {
         when,
-        program: file.file_name().and_then(|file| file.to_str()).filter(|&file| file != name).map(str::to_owned),
+        program: Some(program.executable_name().to_owned()).filter(|file| !file.is_empty() && *file != name),
         name,
-        runtime: None,
-        detached: None,
+        runtime: tooling::of(&program).map(|tooling| tooling.runtime().id.to_owned()),
         parent: Some(stat.ppid as u32).filter(|&parent| parent != std::process::id()),
-        handles_signal: holds(stat.sigcatch | stat.sigignore | stat.blocked, signal),
+        handles_signal: may_handle(stat, signal),
+        detached: (when == Moment::Leftover).then(|| is_detached(stat)),
         running: stat.state == 'R',
         threads: stat.num_threads as u32,
         sockets: sockets.and_then(|table| table.of(stat.pid)),
@@ -92,9 +127,10 @@ pub struct Activity {
     pub busy: bool,
 }
 
-/// Looks at every process below this one.
+/// Looks at each of the app's processes.
 pub fn activity() -> Activity {
-    let (processes, table) = (descendants(), SocketTable::default());
+    let processes = descendants();
+    let table = SocketTable::default();
     Activity {
         ports: processes.iter().filter_map(|stat| table.of(stat.pid)).flat_map(|sockets| sockets.listening).collect(),
         busy: processes.iter().any(|stat| matches!(stat.state, 'R' | 'D')),

@@ -1,64 +1,70 @@
 //! The init loop: takes each signal to where it belongs until the app has ended.
 
+use std::os::fd::AsFd;
 use std::time::Instant;
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ};
 
 use super::family::{Change, Family};
-use super::shutdown::{Policy, Shutdown, Stop};
-use super::signals::{Received, is_ignored};
+use super::orders::{Order, Orders};
+use super::probes::Probes;
+use super::shutdown::{Shutdown, Stop};
+use super::signals::{Received, is_ignored, readable};
+use super::start::RunningApp;
 use super::terminal::Terminal;
-use super::{App, tree};
+use super::{Policy, tree};
 
 /// How the app ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ended {
     /// With this status, as a shell gives it.
     Exited(i32),
-    /// A rehearsal was called off by this signal, and the app was killed.
+    /// It was killed on an order to abort, or because we got this signal.
     Interrupted(i32),
 }
 
-struct Watch<'a> {
-    app: &'a App<'a>,
-    family: Family<'a>,
-    terminal: Option<Terminal>,
-    shutdown: Option<Shutdown>,
+/// What the loop tells its caller at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Milestone {
+    ShutdownBegan,
+    /// With this status. The journal does not say so yet.
+    AppEnded(i32),
 }
 
-impl App<'_> {
-    /// Does an init's duties until the app has ended, and calls `on_begin` when a shutdown begins.
+struct Watch<'a> {
+    family: Family<'a>,
+    policy: Policy,
+    orders: Option<&'a Orders>,
+    tell: &'a dyn Fn(Milestone),
+    terminal: Option<Terminal>,
+    shutdown: Option<Shutdown>,
+    interruption: Option<i32>,
+}
+
+impl RunningApp<'_> {
+    /// Does an init's duties until the app has ended.
     ///
-    /// In a rehearsal only our own SIGTERM begins one, and nothing is left running afterwards.
-    pub fn watch(&self, policy: Policy, on_begin: impl Fn()) -> Ended {
-        let terminal = self.shares_terminal.then(|| Terminal::new(self.pid, self.signals));
-        let mut watch = Watch { app: self, family: Family::of(self), terminal, shutdown: None };
-        let rehearsal = self.prepared.is_rehearsal();
+    /// With `orders`, only those begin a shutdown, and a signal that would end us kills the app.
+    pub fn watch(&self, policy: Policy, orders: Option<&Orders>, tell: impl Fn(Milestone)) -> Ended {
+        let mut watch = Watch {
+            family: Family::of(self),
+            policy,
+            orders,
+            tell: &tell,
+            terminal: self.shares_terminal.then(|| Terminal::new(self.pid)),
+            shutdown: None,
+            interruption: None,
+        };
         while !watch.family.has_ended() {
-            let timer = watch.shutdown.as_ref().and_then(Shutdown::timer);
-            if timer.is_some_and(|timer| timer <= Instant::now()) {
-                watch.on_timer();
-                continue;
-            }
-            let Some(received) = self.signals.next(timer) else { continue };
-            let own = received.sender == Some(std::process::id());
-            match received.number {
-                SIGCHLD => watch.reap(),
-                // Our own writes raise these.
-                SIGPIPE | SIGXFSZ if own => {}
-                SIGTERM | SIGINT | SIGHUP | SIGQUIT if rehearsal && !(own && received.number == SIGTERM) => {
-                    watch.family.kill();
-                    return Ended::Interrupted(received.number);
-                }
-                SIGINT if watch.is_background_job() => watch.forward(received),
-                SIGTERM | SIGINT => watch.stop(received, policy, &on_begin),
-                _ => watch.forward(received),
-            }
+            watch.turn();
+        }
+        if let Some(signal) = watch.interruption {
+            return Ended::Interrupted(signal);
         }
         let status = watch.family.code();
-        policy.leave_within.inspect(|&limit| self.signals.exit_within(limit, status));
+        tell(Milestone::AppEnded(status));
         watch.family.record_exit(watch.shutdown.as_ref().map(Shutdown::signal));
-        if rehearsal {
+        if policy.kills_leftovers {
             watch.family.kill();
         }
         Ended::Exited(status)
@@ -66,9 +72,46 @@ impl App<'_> {
 }
 
 impl Watch<'_> {
+    /// Waits for one thing to happen, and deals with it.
+    fn turn(&mut self) {
+        let app = self.family.app;
+        let timer = self.shutdown.as_ref().and_then(Shutdown::timer);
+        if timer.is_some_and(|timer| timer <= Instant::now()) {
+            return self.on_timer();
+        }
+        let alarm = app.prepared.probes.as_ref().and_then(Probes::alarm);
+        let [signalled, ordered, cleaned] =
+            readable([Some(app.signals.as_fd()), self.orders.map(AsFd::as_fd), alarm], timer);
+        if signalled && let Some(received) = app.signals.take() {
+            self.on_signal(received);
+        } else if ordered && let Some(orders) = self.orders {
+            match orders.receive() {
+                Order::Stop => self.stop(Stop { signal: SIGTERM, from_terminal: false }),
+                Order::Abort => self.interrupt(SIGINT),
+            }
+        } else if cleaned {
+            app.prepared.restore_files();
+        }
+    }
+
+    fn on_signal(&mut self, received: Received) {
+        match received.number {
+            SIGCHLD => self.reap(),
+            // Our own writes raise these.
+            SIGPIPE | SIGXFSZ if received.sender == Some(std::process::id()) => {}
+            SIGTERM | SIGINT | SIGHUP | SIGQUIT if self.orders.is_some() => self.interrupt(received.number),
+            SIGINT if self.is_background_job() => self.forward(received),
+            SIGTERM | SIGINT => {
+                let from_terminal = self.came_from_terminal(received);
+                self.stop(Stop { signal: received.number, from_terminal });
+            }
+            _ => self.forward(received),
+        }
+    }
+
     /// A script starts its background jobs with SIGINT ignored, so that its Ctrl-C does not stop them.
     fn is_background_job(&self) -> bool {
-        is_ignored(SIGINT) && tree::stat(self.app.pid).is_none_or(|app| tree::ignores(&app, SIGINT))
+        is_ignored(SIGINT) && tree::stat(self.family.app.pid).is_none_or(|app| tree::ignores(&app, SIGINT))
     }
 
     fn came_from_terminal(&mut self, received: Received) -> bool {
@@ -81,19 +124,25 @@ impl Watch<'_> {
         }
     }
 
-    fn stop(&mut self, received: Received, policy: Policy, on_begin: impl Fn()) {
-        let stop = Stop { signal: received.number, from_terminal: self.came_from_terminal(received) };
+    fn stop(&mut self, stop: Stop) {
         if let Some(shutdown) = &mut self.shutdown {
             return shutdown.repeat(stop, &self.family);
         }
-        self.shutdown = Some(Shutdown::begin(stop, policy, &self.family));
-        on_begin();
+        self.shutdown = Some(Shutdown::begin(stop, self.policy, &self.family));
+        (self.tell)(Milestone::ShutdownBegan);
+    }
+
+    fn interrupt(&mut self, signal: i32) {
+        self.interruption = Some(signal);
+        self.family.kill();
     }
 
     fn on_timer(&mut self) {
         // An app that has just ended has met its deadline.
         self.reap();
-        if let Some(shutdown) = self.shutdown.as_mut().filter(|_| !self.family.has_ended()) {
+        if let Some(shutdown) = &mut self.shutdown
+            && !self.family.has_ended()
+        {
             shutdown.on_timer(&mut self.family);
         }
     }

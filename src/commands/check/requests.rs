@@ -4,6 +4,7 @@ use std::error::Error;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use anyhow::{Context, anyhow};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HOST};
@@ -12,7 +13,7 @@ use tower_service::Service;
 
 use crate::delivery::{connector, parse_url, root_cause};
 use crate::journal::{Entry, Event, Request, RequestState};
-use crate::supervisor::Recording;
+use crate::supervisor::AppJournal;
 
 /// One `--request`.
 #[derive(Clone, Debug)]
@@ -22,12 +23,12 @@ pub struct Target {
 }
 
 impl FromStr for Target {
-    type Err = String;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> anyhow::Result<Self> {
         let (method, url) = text.trim().split_once(' ').unwrap_or(("GET", text));
-        let method = method.to_ascii_uppercase().parse().map_err(|_| "expected 'METHOD URL'")?;
-        Ok(Self { method, url: parse_url(url)? })
+        let method = method.to_ascii_uppercase().parse().context("expected 'METHOD URL'")?;
+        Ok(Self { method, url: parse_url(url).map_err(anyhow::Error::msg)? })
     }
 }
 
@@ -45,14 +46,14 @@ impl Target {
     pub(super) async fn send(
         &self,
         id: u32,
-        recording: Arc<Recording>,
-    ) -> Result<impl Future<Output = ()> + use<>, String> {
-        let unable = |error: &(dyn Error + 'static)| format!("cannot send {}: {}", self.name(), root_cause(error));
+        journal: Arc<AppJournal>,
+    ) -> anyhow::Result<impl Future<Output = ()> + use<>> {
+        let unable = |error: &(dyn Error + 'static)| anyhow!("cannot send {}: {}", self.name(), root_cause(error));
         let stream = connector(&self.url).call(self.url.clone()).await.map_err(|error| unable(&*error))?;
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(stream).await.map_err(|error| unable(&error))?;
         let answer = sender.send_request(self.request().map_err(|error| unable(&error))?);
-        let mut log = Log { fact: Request { id, name: self.name(), ..Request::default() }, recording };
+        let mut log = Log { fact: Request { id, name: self.name(), ..Request::default() }, journal };
         log.record(RequestState::Sent);
         Ok(async move {
             // Dropping the sender would close the connection.
@@ -74,13 +75,13 @@ impl Target {
 
 struct Log {
     fact: Request,
-    recording: Arc<Recording>,
+    journal: Arc<AppJournal>,
 }
 
 impl Log {
     fn record(&mut self, state: RequestState) {
         self.fact.state = state;
-        self.recording.record(Entry::now(Event::Request(self.fact.clone())));
+        self.journal.record(Entry::now(Event::Request(self.fact.clone())));
     }
 
     /// Returns whether the whole response came.

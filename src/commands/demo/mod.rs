@@ -1,5 +1,6 @@
 //! `lastgasp demo`: really starts and stops a small service in four ways, and serves the result.
 
+mod arguments;
 mod service;
 
 use std::io::{BufRead, BufReader};
@@ -9,10 +10,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+pub use arguments::{DemoArguments, DemoServiceArguments};
 use clap::ValueEnum;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-pub use service::{Scenario, serve_until_stopped};
+use service::{Scenario, serve_until_stopped};
 
 use crate::commands::serve::{Options, State, serve};
 use crate::console::{print, say};
@@ -48,7 +50,9 @@ pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(
             let mut scenarios = Scenario::value_variants().iter().take_while(|_| !runner.is_stopping());
             scenarios
                 .try_for_each(|&scenario| show(scenario, &journals))
-                .and_then(|()| print(format_args!("{last_words}\nPress Ctrl-C to stop.\n")))
+                .and_then(|()| {
+                    print(format_args!("{last_words}\nPress Ctrl-C to stop.\n")).map_err(|error| format!("{error:#}"))
+                })
                 .inspect_err(|_| runner.trigger())
         }));
     });
@@ -65,6 +69,7 @@ fn show(scenario: Scenario, journals: &Path) -> Result<(), String> {
     let journal = Journal::read(&journal).map_err(|error| format!("cannot read the demo's journal: {error}"))?;
     let report = Report::of(&journal).ok_or("the demo service ended before the signal")?;
     print(format_args!("── {} ──\n{}\n", value.get_help().cloned().unwrap_or_default(), Full(&report)))
+        .map_err(|error| format!("{error:#}"))
 }
 
 fn start_and_stop(scenario: &str, journal: &Path) -> std::io::Result<()> {

@@ -10,7 +10,7 @@ use crate::console::say;
 use crate::delivery::FlushSignal;
 
 pub(super) struct Background {
-    hurry: FlushSignal,
+    flush: FlushSignal,
     stopping: Arc<AtomicBool>,
     delivered: mpsc::Receiver<bool>,
     linger: oneshot::Sender<Duration>,
@@ -18,7 +18,7 @@ pub(super) struct Background {
 
 /// The thread's end of a [`Background`]. Dropping it says that the work is over.
 pub(super) struct Link {
-    pub(super) hurry: FlushSignal,
+    pub(super) flush: FlushSignal,
     pub(super) stopping: Arc<AtomicBool>,
     pub(super) delivered: mpsc::Sender<bool>,
     pub(super) linger: oneshot::Receiver<Duration>,
@@ -26,10 +26,12 @@ pub(super) struct Link {
 
 impl Background {
     pub(super) fn start<Work: Future<Output = ()> + Send + 'static>(work: impl FnOnce(Link) -> Work) -> Option<Self> {
-        let ((tell_delivered, delivered), (linger, asked_to_linger)) = (mpsc::channel(), oneshot::channel());
-        let background = Self { hurry: FlushSignal::default(), stopping: Arc::default(), delivered, linger };
-        let (hurry, stopping) = (background.hurry.clone(), Arc::clone(&background.stopping));
-        let work = work(Link { hurry, stopping, delivered: tell_delivered, linger: asked_to_linger });
+        let (tell_delivered, delivered) = mpsc::channel();
+        let (linger, asked_to_linger) = oneshot::channel();
+        let background = Self { flush: FlushSignal::default(), stopping: Arc::default(), delivered, linger };
+        let flush = background.flush.clone();
+        let stopping = Arc::clone(&background.stopping);
+        let work = work(Link { flush, stopping, delivered: tell_delivered, linger: asked_to_linger });
         let started = tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
             std::thread::Builder::new().name("ship".to_owned()).spawn(move || runtime.block_on(work))
         });
@@ -39,13 +41,13 @@ impl Background {
     /// The shutdown has begun.
     pub(super) fn begin(&self) {
         self.stopping.store(true, Ordering::Relaxed);
-        self.hurry.nudge();
+        self.flush.nudge();
     }
 
     /// The journal is whole.
     pub(super) fn finish(&self) {
         self.stopping.store(true, Ordering::Relaxed);
-        self.hurry.finish();
+        self.flush.finish();
     }
 
     /// Returns whether the journal arrived.

@@ -11,36 +11,36 @@ use super::status_line::StatusLine;
 use crate::console::say;
 use crate::delivery::{Courier, FlushSignal, SendError, Sink};
 use crate::hub::Health;
-use crate::supervisor::Recording;
+use crate::supervisor::AppJournal;
 
 /// The start-up line waits this long for the hub's first answer.
 const FIRST_ANSWER: Duration = Duration::from_secs(1);
 
 pub(super) struct Delivery {
-    recording: Arc<Recording>,
+    journal: Arc<AppJournal>,
     /// The result of the latest attempt.
     latest: watch::Sender<Result<(), SendError>>,
     arrived: AtomicBool,
 }
 
 impl Delivery {
-    pub(super) fn of(recording: Arc<Recording>) -> Self {
+    pub(super) fn of(journal: Arc<AppJournal>) -> Self {
         let latest = watch::Sender::new(Err(SendError::Failed("no answer yet".to_owned())));
-        Self { recording, latest, arrived: false.into() }
+        Self { journal, latest, arrived: false.into() }
     }
 
-    pub(super) fn recording(&self) -> &Recording {
-        &self.recording
+    pub(super) fn journal(&self) -> &AppJournal {
+        &self.journal
     }
 
     /// Sends the journal as it grows, until all of it has arrived or it has been refused.
-    pub(super) async fn follow(&self, sink: &impl Sink, hurry: &FlushSignal, health: &Health) {
-        self.recording.reserve_space();
+    pub(super) async fn follow(&self, sink: &impl Sink, flush: &FlushSignal, health: &Health) {
+        self.journal.reserve_space();
         let hear = |result: &Result<(), SendError>| {
             health.push_failures.inc_by(u64::from(result.is_err()));
             self.latest.send_modify(|latest| latest.clone_from(result));
         };
-        let result = Courier::new(self.recording.feed()).follow(sink, hurry, hear).await;
+        let result = Courier::new(self.journal.reader()).follow(sink, flush, hear).await;
         self.arrived.store(result.is_ok(), Ordering::Relaxed);
     }
 
@@ -64,7 +64,7 @@ impl Delivery {
     pub(super) fn say_if_missing(&self, sink: &str) {
         if !self.has_arrived() {
             let why = self.latest.borrow().as_ref().err().map_or("no answer".to_owned(), SendError::to_string);
-            let fate = fate(self.recording.is_kept());
+            let fate = fate(self.journal.is_kept());
             say(format_args!("{sink} did not take the whole journal ({why}), and the rest {fate}"));
         }
     }

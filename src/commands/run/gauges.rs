@@ -3,7 +3,7 @@
 use prometheus::proto::MetricFamily;
 
 use crate::export::metrics::{Totals, gauge};
-use crate::supervisor::{Memory, Recording};
+use crate::supervisor::{AppJournal, Memory};
 use crate::timeline::Owners;
 
 pub(super) fn memory(service: &str) -> Vec<MetricFamily> {
@@ -27,8 +27,8 @@ pub(super) fn memory(service: &str) -> Vec<MetricFamily> {
 }
 
 /// For a wrapper that has no store of its own to give them.
-pub(super) fn signal_owners(service: &str, recording: &Recording) -> Vec<MetricFamily> {
+pub(super) fn signal_owners(service: &str, journal: &AppJournal) -> Vec<MetricFamily> {
     let mut totals = Totals::default();
-    totals.service(service).set_signal_owners(&Owners::of(&recording.read().unwrap_or_default().entries).counts());
+    totals.service(service).set_signal_owners(&Owners::of(&journal.read().unwrap_or_default().entries).counts());
     totals.families()
 }

@@ -1,5 +1,6 @@
 //! `lastgasp run`: the supervisor, with the shipper and the server beside it. No failure of theirs reaches the app.
 
+mod arguments;
 mod background;
 mod backlog;
 mod delivery;
@@ -9,92 +10,77 @@ mod services;
 mod status_line;
 mod summary;
 
+use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::time::Duration;
 
+pub(super) use arguments::RunArguments;
 use background::Background;
-use nix::sys::signal::Signal;
 use services::Services;
 
 use crate::console::say;
 use crate::findings::LONGEST_HOLD;
 use crate::hub::StateDirectory;
-use crate::supervisor::{Ended, Plan, Policy, Prepared, Signals};
+use crate::supervisor::{AppJournal, Ended, LastResort, Milestone, Signals, Streams};
 
 /// How long delivery may take after the app has ended. The rest of the 1.5 s is for leaving.
-const DELIVERY_TIME: Duration = Duration::from_millis(1250);
+const DELIVERY_TIME: Duration = Duration::from_millis(1150);
 
-/// When we leave whatever is stuck, such as a write to a dead disk.
-const LAST_MOMENT: Duration = LONGEST_HOLD.saturating_sub(Duration::from_millis(100));
+/// When we leave whatever is stuck, such as a write to a dead disk. A stuck stderr may take 0.1 s more.
+const LAST_MOMENT: Duration = LONGEST_HOLD.saturating_sub(Duration::from_millis(200));
 
-/// What `run` does besides supervising. Addresses are still text: a bad one must not keep the app from starting.
-#[derive(Debug, Default)]
-pub struct Options {
-    /// The hub's URL.
-    pub push: Option<String>,
-    /// Where to serve metrics and probes.
-    pub listen: Option<String>,
-    /// Keeps totals, and journals that could not be delivered.
-    pub state_directory: Option<PathBuf>,
-    /// How long to wait at the end for a scrape.
-    pub linger: Duration,
-    /// The app's own readiness URL.
-    pub ready: Option<String>,
-    /// Where to write the JSON report.
-    pub report: Option<PathBuf>,
-}
+const TOO_LATE: &str = "no report: writing it would have held up the exit for over 1.5 s";
 
-impl Options {
-    /// A sentence for each flag that can do nothing beside the others.
-    fn idle_flags(&self) -> impl Iterator<Item = String> {
-        let (lingers, serves) = (!self.linger.is_zero(), self.listen.is_some());
-        let cases = [
-            (self.ready.is_some() && !serves, "--ready does nothing without --listen"),
-            (lingers && self.push.is_some(), "--linger does nothing with --push: the figures are on the hub"),
-            (lingers && self.push.is_none() && !serves, "--linger does nothing without --listen"),
-        ];
-        cases.into_iter().filter(|(applies, _)| *applies).map(|(_, sentence)| sentence.to_owned())
-    }
-}
+impl RunArguments {
+    /// Runs the app, and gives its status.
+    pub(super) fn execute(self) -> u8 {
+        let signals = Signals::block();
+        let state = self.state_dir.as_deref().and_then(|path| StateDirectory::take(path).map_err(say).ok());
+        let prepared = self.spec().prepare(state.as_ref().map(StateDirectory::journals).as_deref());
+        let services = Services::new(&self, state, &prepared);
+        let app = match prepared.start(signals, Streams::Shared) {
+            Ok(app) => app,
+            Err(error) => {
+                say(&error);
+                return error.status() as u8;
+            }
+        };
+        let background = contained(|| {
+            prepared.journal.iter().for_each(|journal| journal.sweep());
+            services.start()
+        });
+        let background = background.flatten();
 
-/// Runs the app, and gives its status.
-pub fn run(plan: Plan, policy: Policy, options: &Options) -> i32 {
-    let signals = Signals::block();
-    let state = options.state_directory.as_deref().and_then(|path| StateDirectory::take(path).map_err(say).ok());
-    let prepared = plan.prepare(state.as_ref().map(StateDirectory::journals).as_deref());
-    let services = Services::new(options, state, &prepared);
-    let app = match prepared.start(signals) {
-        Ok(app) => app,
-        Err((message, status)) => {
-            say(message);
-            return status;
+        let last_resort = OnceCell::new();
+        let ended = app.watch(self.policy(), None, |milestone| match milestone {
+            Milestone::ShutdownBegan => background.iter().for_each(Background::begin),
+            Milestone::AppEnded(status) => {
+                last_resort.get_or_init(|| LastResort::arm(LAST_MOMENT, status)).set_last_words(Some(TOO_LATE));
+            }
+        });
+        let (Ended::Exited(status) | Ended::Interrupted(status)) = ended;
+
+        background.iter().for_each(Background::finish);
+        let (Ok(journal), Some(last_resort)) = (&prepared.journal, last_resort.get()) else { return status as u8 };
+        let had_shutdown = self.report(journal);
+        last_resort.set_last_words(None);
+        journal.remove(background.as_ref().is_some_and(Background::wait_for_delivery));
+        if had_shutdown && let (Some(background), Some(limit)) = (background, self.linger()) {
+            last_resort.postpone(limit + LAST_MOMENT);
+            // Nothing is left to lose, so whoever asks again need not wait.
+            signals.exit_when_asked(status);
+            background.linger(limit);
         }
-    };
-    let background = contained(|| {
-        prepared.recording.iter().for_each(|recording| recording.sweep());
-        services.start()
-    });
-    let background = background.flatten();
-    let policy = Policy { leave_within: Some(LAST_MOMENT), ..policy };
-    let (Ended::Exited(status) | Ended::Interrupted(status)) =
-        app.watch(policy, || background.iter().for_each(Background::begin));
-    contained(|| finish(&prepared, background, options, signals, status));
-    status
-}
+        status as u8
+    }
 
-fn finish(prepared: &Prepared, background: Option<Background>, options: &Options, signals: Signals, status: i32) {
-    background.iter().for_each(Background::finish);
-    let Ok(recording) = &prepared.recording else { return };
-    let had_shutdown = summary::write(recording, options.report.as_deref());
-    let Some(background) = background else { return recording.remove(false) };
-    recording.remove(background.wait_for_delivery());
-    if had_shutdown && !options.linger.is_zero() {
-        signals.exit_within(options.linger.saturating_add(LAST_MOMENT), status);
-        // Nothing is left to lose, so whoever asks again need not wait.
-        signals.exit_on(Signal::SIGTERM);
-        signals.exit_on(Signal::SIGINT);
-        background.linger(options.linger);
+    /// Returns whether there was a shutdown to report.
+    fn report(&self, journal: &AppJournal) -> bool {
+        let written = contained(|| summary::write(journal, self.report.as_deref()));
+        written.unwrap_or_else(|| Err(anyhow::anyhow!("lastgasp failed"))).unwrap_or_else(|error| {
+            say(format_args!("no report: {error:#}"));
+            false
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{DELIVERY_TIME, gauges};
 use crate::hub::{Health, Hub, Site};
-use crate::supervisor::Recording;
+use crate::supervisor::AppJournal;
 
 /// A port that has been taken, and is not served yet.
 pub(super) struct Bound {
@@ -20,7 +20,7 @@ pub(super) struct Bound {
     pub(super) address: SocketAddr,
     pub(super) ready: Option<Uri>,
     pub(super) service: String,
-    pub(super) recording: Option<Arc<Recording>>,
+    pub(super) journal: Option<Arc<AppJournal>>,
 }
 
 pub(super) struct Server {
@@ -31,11 +31,11 @@ pub(super) struct Server {
 
 impl Bound {
     pub(super) fn serve(self, hub: Option<Hub>, health: Health, stopping: Arc<AtomicBool>) -> Server {
-        let Self { listener, address, ready, service, recording } = self;
-        let recording = recording.filter(|_| hub.is_none());
+        let Self { listener, address, ready, service, journal } = self;
+        let journal = journal.filter(|_| hub.is_none());
         let mut site = Site::new(address, health);
         site.live_metrics = Box::new(move || {
-            let owners = recording.iter().flat_map(|recording| gauges::signal_owners(&service, recording));
+            let owners = journal.iter().flat_map(|journal| gauges::signal_owners(&service, journal));
             owners.chain(gauges::memory(&service)).collect()
         });
         (site.hub, site.stopping) = (hub, stopping);

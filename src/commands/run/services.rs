@@ -10,7 +10,7 @@ use super::background::{Background, Link};
 use super::delivery::{Delivery, fate};
 use super::server::{Bound, Server};
 use super::status_line::StatusLine;
-use super::{DELIVERY_TIME, Options, backlog};
+use super::{DELIVERY_TIME, RunArguments, backlog};
 use crate::console::say;
 use crate::delivery::{FlushSignal, Push, Sink, parse_url};
 use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind, export_traces};
@@ -24,27 +24,45 @@ pub(super) struct Services {
     /// None with no journal.
     delivery: Option<Delivery>,
     state: Option<StateDirectory>,
-    push: Option<Result<Push, String>>,
+    push: Option<anyhow::Result<Push>>,
     otlp: Option<Otlp>,
 }
 
 impl Services {
-    pub(super) fn new(options: &Options, state: Option<StateDirectory>, prepared: &Prepared) -> Self {
-        let mut problems: Vec<_> = prepared.warnings.iter().cloned().chain(options.idle_flags()).collect();
-        let recording = prepared.recording.clone().ok();
-        let ready = options.ready.as_deref().map(parse_url).transpose();
-        let ready = ready.map_err(|error| problems.push(format!("--ready: {error}"))).unwrap_or_default();
-        let port = options.listen.as_deref().map(bind).transpose().map_err(|error| problems.push(error));
-        let port = port.unwrap_or_default().map(|(listener, address)| {
-            let (service, recording) = (prepared.service().to_owned(), recording.clone());
-            Bound { listener, address, ready, service, recording }
+    pub(super) fn new(arguments: &RunArguments, state: Option<StateDirectory>, prepared: &Prepared) -> Self {
+        let mut problems = prepared.warnings.clone();
+        problems.extend(arguments.idle_flags().into_iter().map(str::to_owned));
+        let mut ignore = |setting: &str, why: String| {
+            problems.push(format!("{setting}: {why}; going on without it"));
+            prepared.record_unobserved(setting, format!("ignored ({why})"));
+        };
+        for variable in &arguments.bad_variables {
+            ignore(&variable.name, variable.problem.clone());
+        }
+
+        let journal = prepared.journal.as_ref().ok().cloned();
+        let ready = arguments.ready.as_deref().map(parse_url).transpose();
+        let ready = ready.map_err(|error| ignore("--ready", format!("{error:#}"))).unwrap_or_default();
+        let port = arguments.listen.as_deref().map(bind).transpose();
+        let port = port.map_err(|error| ignore("--listen", format!("{error:#}"))).unwrap_or_default();
+        let port = port.map(|(listener, address)| Bound {
+            listener,
+            address,
+            ready,
+            service: prepared.service.clone(),
+            journal: journal.clone(),
         });
-        // With a hub, that exports the trace.
-        let otlp = if options.push.is_some() { Ok(None) } else { Otlp::from_environment() };
+        let push = arguments.push.as_deref().map(|url| Push::new(url).map_err(anyhow::Error::msg));
+        if let Some(Err(error)) = &push {
+            prepared.record_unobserved("--push", format!("ignored ({error})"));
+        }
+
+        // A hub or an outer supervisor exports the trace.
+        let exports = push.is_none() && !journal.as_ref().is_some_and(|journal| journal.is_shared());
+        let otlp = if exports { Otlp::from_environment() } else { Ok(None) };
         let otlp = otlp.map_err(|error| problems.push(format!("traces are not exported: {error}"))).unwrap_or_default();
         let status = StatusLine::new(prepared, port.as_ref().map(|port| port.address));
-        let (delivery, push) = (recording.map(Delivery::of), options.push.as_deref().map(Push::new));
-        Self { status, problems, port, delivery, state, push, otlp }
+        Self { status, problems, port, delivery: journal.map(Delivery::of), state, push, otlp }
     }
 
     pub(super) fn start(mut self) -> Option<Background> {
@@ -62,25 +80,27 @@ impl Services {
 
     async fn work(self, link: Link) {
         let Self { mut status, port, delivery, state, push, otlp, .. } = self;
-        let (health, hurry, state) = (Health::new(Role::Run), &link.hurry, state.as_ref());
+        let health = Health::new(Role::Run);
+        let flush = &link.flush;
+        let state = state.as_ref();
         // The supervisor ends this journal itself, and closes those of earlier starts, so silence closes none.
         let open = || Hub::open(state, Duration::MAX, otlp.is_some(), health.clone()).map_err(say).ok();
         let store = push.is_none().then(open).flatten();
         let server = port.map(|port| port.serve(store.clone(), health.clone(), link.stopping));
-        let Some(delivery) = delivery else { return hurry.finished().await };
-        state.inspect(|state| backlog::prune(&state.journals(), delivery.recording().path()));
+        let Some(delivery) = delivery else { return flush.finished().await };
+        state.inspect(|state| backlog::prune(&state.journals(), delivery.journal().path()));
 
         let mut final_scrape = None;
         if let Some(Ok(push)) = &push {
             let announced = delivery.announce(push.url(), &mut status);
-            let delivered = within_delivery_time(hurry, deliver(&delivery, state, push, hurry, &health));
+            let delivered = within_delivery_time(flush, deliver(&delivery, state, push, flush, &health));
             tokio::join!(announced, delivered);
             delivery.say_if_missing("the hub");
         } else if let Some(store) = &store {
             let last_trace = CancellationToken::new();
             let traces = otlp.map(|otlp| tokio::spawn(export_traces(store.clone(), otlp, last_trace.clone())));
-            within_delivery_time(hurry, async {
-                deliver(&delivery, state, store, hurry, &health).await;
+            within_delivery_time(flush, async {
+                deliver(&delivery, state, store, flush, &health).await;
                 final_scrape = server.as_ref().map(Server::next_scrape);
                 last_trace.cancel();
                 OptionFuture::from(traces).await;
@@ -91,7 +111,7 @@ impl Services {
                 say(format_args!("the trace backend did not take the trace, and it {}", fate(state.is_some())));
             }
         }
-        hurry.finished().await;
+        flush.finished().await;
         let _ = link.delivered.send(delivery.has_arrived());
 
         if let (Ok(limit), Some(server), Some(scrape)) = (link.linger.await, server, final_scrape) {
@@ -105,18 +125,18 @@ async fn deliver(
     own: &Delivery,
     state: Option<&StateDirectory>,
     sink: &impl Sink,
-    hurry: &FlushSignal,
+    flush: &FlushSignal,
     health: &Health,
 ) {
     let journals = state.map(StateDirectory::journals);
-    let earlier = journals.as_deref().map(|journals| backlog::deliver(journals, own.recording().path(), sink));
-    tokio::join!(own.follow(sink, hurry, health), OptionFuture::from(earlier));
+    let earlier = journals.as_deref().map(|journals| backlog::deliver(journals, own.journal().path(), sink));
+    tokio::join!(own.follow(sink, flush, health), OptionFuture::from(earlier));
 }
 
 /// Runs `work` until it is done, or until the app has been gone for too long.
-async fn within_delivery_time(hurry: &FlushSignal, work: impl Future<Output = ()>) {
+async fn within_delivery_time(flush: &FlushSignal, work: impl Future<Output = ()>) {
     tokio::select! {
         () = work => {}
-        () = async { hurry.finished().await; sleep(DELIVERY_TIME).await } => {}
+        () = async { flush.finished().await; sleep(DELIVERY_TIME).await } => {}
     }
 }

@@ -11,10 +11,10 @@ pub(super) struct StatusLine(Option<String>);
 
 impl StatusLine {
     pub(super) fn new(prepared: &Prepared, serving: Option<SocketAddr>) -> Self {
-        let probe = prepared.probe.as_ref().map_or_else(|why| format!("skipped ({why})"), |_| "ok".to_owned());
-        let journal = prepared.recording.as_ref().map_or_else(|why| format!("failed ({why})"), |_| "ok".to_owned());
+        let probe = prepared.probe_skipped.as_ref().map_or("ok".to_owned(), |why| format!("skipped ({why:#})"));
+        let journal = prepared.journal.as_ref().map_or_else(|why| format!("failed ({why})"), |_| "ok".to_owned());
         let serving = serving.map(|address| format!("serving http://{address}, ")).unwrap_or_default();
-        Self(Some(format!("running {}: {serving}probe {probe}, journal {journal}", prepared.service())))
+        Self(Some(format!("running {}: {serving}probe {probe}, journal {journal}", prepared.service)))
     }
 
     /// Says the line, ending in `hub`, unless it has been said.

@@ -1,5 +1,6 @@
 //! `lastgasp serve`: the hub, or with a directory to watch, the sidecar. Our own runner shuts it down.
 
+mod arguments;
 mod sidecar;
 
 use std::net::{SocketAddr, TcpListener};
@@ -15,6 +16,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use sidecar::Sidecar;
 use tokio::time::{Instant, timeout_at};
 
+pub use self::arguments::{DEFAULT_ADDRESS, ServeArguments};
 use crate::console::say;
 use crate::delivery::Push;
 use crate::hub::{Health, Hub, Otlp, Role, Site, StateDirectory, export_traces, is_loopback};

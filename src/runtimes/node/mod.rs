@@ -6,14 +6,12 @@ mod bundle;
 #[cfg(feature = "cli")]
 mod hazards;
 #[cfg(feature = "cli")]
-mod install;
+mod tooling;
 
 #[cfg(feature = "cli")]
 pub use bundle::source;
 #[cfg(feature = "cli")]
-pub use hazards::LaunchTexts;
-#[cfg(feature = "cli")]
-pub use install::{Installed, install};
+pub use tooling::NodeTooling;
 
 use super::{ClosedError, Runtime, UNKNOWN};
 

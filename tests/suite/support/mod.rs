@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub use http::{Reply, free_port, get, request};
 pub use journal::{LONGEST_HOLD, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, events_in, now, random_id};
 use nix::sys::signal::{SigHandler, Signal, signal};
-pub use process::{Ended, Running};
+pub use process::{Ended, MARK_VARIABLE, Running};
 pub use prometheus::{Alerting, Prometheus};
 pub use sample::{Sample, file_of};
 pub use servers::{Hub, Postgres};

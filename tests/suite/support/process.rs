@@ -1,18 +1,25 @@
 //! A real process whose output a test can wait for.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
+use procfs::process::all_processes;
 use tempfile::NamedTempFile;
 
-use super::eventually;
+use super::{PATIENCE, eventually, random_id};
 
-/// Runs in a process group of its own, which is killed on drop.
+/// Every process that a [`Running`] starts inherits this variable, and so can be found after it has been orphaned.
+pub const MARK_VARIABLE: &str = "SUITE_MARK";
+
+/// Runs in a process group of its own. On drop it is killed, with every process that it started.
 pub struct Running {
     child: Child,
+    mark: String,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
 }
@@ -29,12 +36,15 @@ pub struct Ended {
 impl Running {
     #[track_caller]
     pub fn start(command: &mut Command) -> Self {
-        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let stdout = NamedTempFile::new().unwrap();
+        let stderr = NamedTempFile::new().unwrap();
+        let mark = random_id();
+        command.env(MARK_VARIABLE, &mark);
         command.process_group(0).stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         let child = command.spawn().unwrap_or_else(|error| {
             panic!("cannot start {:?}: {error}. scripts/test installs what the tests need", command.get_program())
         });
-        Self { child, stdout, stderr }
+        Self { child, mark, stdout, stderr }
     }
 
     pub fn pid(&self) -> Pid {
@@ -79,6 +89,29 @@ impl Running {
         self.signal(Signal::SIGTERM);
         self.wait()
     }
+
+    /// The living processes that have our mark, and those below them: a server that sets its title loses the mark.
+    fn family(&mut self) -> Vec<i32> {
+        let own = self.is_running().then(|| self.pid().as_raw());
+        let mut family = Vec::new();
+        let mut others = Vec::new();
+        for process in all_processes().unwrap().flatten() {
+            let Ok(stat) = process.stat() else { continue };
+            let has_mark = || {
+                let variables = process.environ().unwrap_or_default();
+                variables.get(OsStr::new(MARK_VARIABLE)).is_some_and(|mark| *mark == *self.mark)
+            };
+            if own == Some(stat.pid) || has_mark() {
+                family.push(stat.pid);
+            } else if stat.state != 'Z' {
+                others.push(stat);
+            }
+        }
+        while let Some(index) = others.iter().position(|other| family.contains(&other.ppid)) {
+            family.push(others.swap_remove(index).pid);
+        }
+        family
+    }
 }
 
 impl Drop for Running {
@@ -86,10 +119,18 @@ impl Drop for Running {
         if std::thread::panicking() {
             eprintln!("--- output of process {}\n{}{}", self.pid(), self.stdout(), self.stderr());
         }
+        let mut family = self.family();
         if self.is_running() {
             let _ = killpg(self.pid(), Signal::SIGKILL);
-            let _ = self.child.wait();
         }
+        // One of them may fork as it is killed.
+        let started = Instant::now();
+        while !family.is_empty() && started.elapsed() < PATIENCE {
+            family.iter().for_each(|&pid| _ = kill(Pid::from_raw(pid), Signal::SIGKILL));
+            std::thread::sleep(Duration::from_millis(2));
+            family = self.family();
+        }
+        let _ = self.child.wait();
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::scene::*;
-use crate::support::codes;
+use crate::support::{MARK_VARIABLE, codes};
 
 #[test]
 fn flags_may_be_variables_and_the_app_sees_neither_them_nor_the_token() {
@@ -41,10 +41,11 @@ fn the_app_s_environment_gains_the_journal_and_the_probe_and_nothing_else() {
     let own = [("OTEL_SERVICE_NAME", "api"), ("ODD", "a=b\nc"), ("EMPTY", "")];
     let variables = |command: &mut std::process::Command| -> BTreeMap<String, String> {
         let pair = |text: &str| text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
-        finished(command.envs(own)).stdout.split('\0').filter_map(pair).collect()
+        let printed = finished(command.envs(own)).stdout;
+        printed.split('\0').filter_map(pair).filter(|(name, _)| name != MARK_VARIABLE).collect()
     };
     let mut wrapped = variables(&mut scene.run("", &["env", "-0"]));
-    for added in ["LASTGASP_JOURNAL", "LASTGASP_JOURNAL_OWNER", "NODE_OPTIONS"] {
+    for added in ["LASTGASP_JOURNAL", "LASTGASP_JOURNAL_OWNER", "LASTGASP_JOURNAL_START", "NODE_OPTIONS"] {
         wrapped.remove(added).expect(added);
     }
     assert!(wrapped == variables(scene.command("env").arg("-0")), "the variables differ");
@@ -63,12 +64,34 @@ fn the_sockets_and_the_watchdog_that_systemd_means_for_us_are_the_app_s() {
 }
 
 #[test]
-fn a_flag_beats_its_variable_and_a_bad_value_gets_one_line_and_status_2() {
+fn a_flag_beats_its_variable_and_a_bad_flag_gets_one_line_and_status_2() {
     let scene = Scene::new();
     assert_says(&finished(scene.run("--service flag", &["true"]).env("LASTGASP_SERVICE", "x")).stderr, "running flag:");
-    let ended = finished(scene.run("", &["echo", "started"]).env("LASTGASP_DEADLINE", "soon"));
+    let ended = finished(scene.run("--deadline soon", &["echo", "started"]).env("LASTGASP_GRACE", "long"));
     assert_eq!((ended.status, ended.stdout.as_str(), ended.stderr.lines().count()), (2, "", 1));
     assert_says(&ended.stderr, "--deadline");
+}
+
+#[test]
+fn a_bad_variable_is_said_and_reported_and_the_app_starts_with_the_others() {
+    let scene = Scene::new();
+    let bad = [
+        ("LASTGASP_DEADLINE", "10"),
+        ("LASTGASP_DRAIN_DELAY", "-1s"),
+        ("LASTGASP_IGNORE", "no-such-code"),
+        ("LASTGASP_NO_PROBE", "perhaps"),
+        ("LASTGASP_SLOW", "db=soon"),
+    ];
+    let mut run = scene.run("", SERVICE);
+    run.envs(bad).env("LASTGASP_LISTEN", "nonsense").env("LASTGASP_REPORT", "report.json").env("STATUS", "42");
+    let ended = ready(&mut run).terminate();
+    assert_eq!(ended.status, 42);
+    let not_observed = scene.report()["not_observed"].to_string();
+    for name in bad.map(|(name, _)| name).into_iter().chain(["--listen"]) {
+        assert_says(&ended.stderr, &format!("lastgasp: {name}: "));
+        assert_says(&not_observed, name);
+    }
+    assert_says(&ended.stderr, "a duration reads like");
 }
 
 #[test]

@@ -10,9 +10,6 @@ use super::scene::*;
 use super::stand_in::{answering, silent};
 use crate::support::{Hub, eventually, free_port};
 
-/// A crowded machine may take this long to schedule `run` and then the test. Each of our own timeouts is longer.
-const SLACK_SECONDS: f64 = 1.5;
-
 /// Stops the service under `run`, and gives what was said on stderr. `--nocapture` shows how late the exit was.
 #[track_caller]
 fn is_harmless(case: &str, run: &mut Command) -> String {
@@ -23,7 +20,7 @@ fn is_harmless(case: &str, run: &mut Command) -> String {
     let late = crate::support::now() - running.wait_for("gone at ").parse::<f64>().unwrap();
     println!("{case}: {late:.3} s late");
     assert_eq!(ended.status, 42, "{case}");
-    assert!(late < LONGEST_HOLD.as_secs_f64() + SLACK_SECONDS, "{case}: {late} s late");
+    assert!(late < LONGEST_HOLD.as_secs_f64(), "{case}: {late} s late");
     ended.stderr
 }
 
@@ -61,7 +58,10 @@ fn a_bad_url_address_or_report_path() {
 
 #[test]
 fn a_report_that_nobody_reads() {
-    is_harmless("report to a pipe", &mut Scene::new().run_from(r#"mkfifo pipe; exec "$@""#, "--report pipe", SERVICE));
+    let scene = Scene::new();
+    let said =
+        is_harmless("report to a pipe", &mut scene.run_from(r#"mkfifo pipe; exec "$@""#, "--report pipe", SERVICE));
+    assert_says(&said, "no report: writing it would have held up the exit");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_port_that_is_taken() {
     assert_says(&said, "Address already in use");
 }
 
-const SMALL_DISKS: &str = "mount -t tmpfs -o size=256k none tmp; mount --bind tmp /dev/shm";
+const SMALL_DISKS: &str = "mount -t tmpfs -o size=256k none tmp; mount --bind tmp /run; mount --bind tmp /dev/shm";
 const FILL: &str = "cat /dev/zero > tmp/filler 2> /dev/null || true";
 
 #[test]
@@ -128,7 +128,7 @@ fn a_limit_on_the_size_of_files() {
     assert_says(&ended.stdout, "journal failed (File too large");
 }
 
-const READ_ONLY: &str = r#"mount -t tmpfs -o ro none /dev/shm; mount --bind . .; cd "$PWD"
+const READ_ONLY: &str = r#"mount -t tmpfs -o ro none /run; mount -t tmpfs -o ro none /dev/shm; mount --bind . .; cd "$PWD"
     mount -o remount,bind,ro "$PWD"; mount -o remount,bind,ro /; exec "$@""#;
 
 #[test]
@@ -157,7 +157,7 @@ fn a_user_who_is_not_root_and_may_write_nowhere_that_was_asked_for() {
         "unshare --map-user 1000"
     };
     let script = format!(
-        r#"mount -t tmpfs none /dev/shm; touch lastgasp; mount --bind "$1" lastgasp; shift
+        r#"mount -t tmpfs -o ro none /run; mount -t tmpfs none /dev/shm; unset HOME; touch lastgasp; mount --bind "$1" lastgasp; shift
         mkdir -m 555 closed; exec {become_user} ./lastgasp "$@""#
     );
     let flags = "--state-dir closed/state --report closed/report.json";
@@ -201,6 +201,16 @@ fn a_stderr_that_is_full_closed_or_broken() {
 #[test]
 fn an_app_that_deletes_its_journal() {
     let scene = Scene::new();
-    let said = is_harmless("journal deleted", scene.run("", SERVICE).env("STEP", "rm -r tmp/*"));
+    let said = is_harmless("journal deleted", scene.run("", SERVICE).env("STEP", r#"rm "$LASTGASP_JOURNAL""#));
     assert_says(&said, "shutdown in ");
+}
+
+#[test]
+fn a_journal_on_a_disk_that_hangs_holds_up_neither_the_signal_nor_the_deadline() {
+    let scene = Scene::new();
+    let hanging_disk = scene.preload("hanging_disk.c", include_str!("hanging_disk.c"));
+    let said = is_harmless("disk hangs", scene.run("", SERVICE).env("LD_PRELOAD", &hanging_disk));
+    assert_says(&said, "no report: ");
+    let mut run = ready(scene.run("--deadline 100ms", LISTENER).env("LD_PRELOAD", &hanging_disk));
+    assert_eq!(run.terminate().status, 137);
 }

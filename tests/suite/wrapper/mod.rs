@@ -5,6 +5,8 @@ mod flags;
 mod fleet;
 mod harmless;
 mod init;
+mod nested;
+mod overflow;
 mod probe;
 mod rescue;
 mod scene;

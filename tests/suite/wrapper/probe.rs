@@ -5,7 +5,7 @@ use std::process::Command;
 use nix::unistd::Uid;
 
 use super::scene::*;
-use crate::support::Ended;
+use crate::support::{Ended, codes, repo};
 
 const APP: &str = "console.log(`probe ${Symbol.for('lastgasp') in globalThis}, title ${process.title}`)";
 
@@ -46,11 +46,34 @@ fn a_default_for_node_options_is_not_displaced() {
     let scene = scene();
     scene.write("start.sh", r#"NODE_OPTIONS="${NODE_OPTIONS:---title=mine}" exec node app.js"#);
     scene.write("settings", "PORT=1\nNODE_OPTIONS=--title=mine\n").write(".env", "PORT=1\n");
-    for app in [&["sh", "start.sh"][..], &["node", "--env-file=settings", "app.js"]] {
-        assert_says(&is_skipped(&mut scene.run("", app), "NODE_OPTIONS").stdout, "title mine");
-    }
+    assert_says(&is_skipped(&mut scene.run("", &["sh", "start.sh"]), "NODE_OPTIONS").stdout, "title mine");
+    assert_says(&works(&mut scene.run("", &["node", "--env-file=settings", "app.js"])).stdout, "title mine");
     works(&mut scene.run("", &["node", "--env-file=.env", "app.js"]));
     works(&mut scene.run("", &["sh", "-c", r#"NODE_OPTIONS="${NODE_OPTIONS:-} --title=mine" exec node app.js"#]));
+}
+
+#[test]
+fn the_options_in_node_s_config_file_stay_in_force() {
+    let scene = scene();
+    scene.write("node.config.json", r#"{"nodeOptions": {"title": "mine", "require": ["./first.cjs"]}}"#);
+    scene.write("first.cjs", "console.log('preloaded')");
+    scene.write("strict.json", r#"{"nodeOptions": {"permission": true, "allow-fs-read": ["./app.js"]}}"#);
+    for version in ["22", "24"] {
+        let node = repo(&format!(".tools/node{version}/bin/node"));
+        let node = node.to_str().unwrap();
+        for flag in ["--experimental-default-config-file", "--experimental-config-file=node.config.json"] {
+            assert_eq!(
+                works(&mut scene.run("", &[node, flag, "app.js"])).stdout,
+                "preloaded\nprobe true, title mine\n"
+            );
+            let in_a_script = format!("exec {node} {flag} app.js");
+            assert_says(
+                &is_skipped(&mut scene.run("", &["sh", "-c", &in_a_script]), "NODE_OPTIONS").stdout,
+                "title mine",
+            );
+        }
+        is_skipped(&mut scene.run("", &[node, "--experimental-config-file=strict.json", "app.js"]), "permission model");
+    }
 }
 
 #[test]
@@ -60,12 +83,13 @@ fn it_is_skipped_wherever_the_permission_model_is_switched_on() {
     let flag = if is_stable { "--permission" } else { "--experimental-permission" };
     let flags = format!("{flag} --allow-fs-read={}", scene.path("").canonicalize().unwrap().join("app.js").display());
     let node = format!("node {flags} app.js");
-    scene.write("inner.sh", &format!("exec {node}")).write("outer.sh", "exec sh inner.sh");
-    scene.write("package.json", r#"{"scripts": {"start": "sh outer.sh"}}"#);
-    for app in [node.as_str(), "sh inner.sh", "sh outer.sh", "npm start"] {
+    scene.write("start.sh", &format!("exec {node}"));
+    scene.write("package.json", &format!(r#"{{"scripts": {{"start": "{node}"}}}}"#));
+    for app in [node.as_str(), "sh start.sh", "npm start"] {
         is_skipped(&mut scene.run("", &app.split(' ').collect::<Vec<_>>()), "permission model");
     }
     is_skipped(scene.run("", &["node", "app.js"]).env("NODE_OPTIONS", flags), "permission model");
+    works(&mut scene.run("", &["node", "app.js", "--permissions-file", "roles.json"]));
 }
 
 #[test]
@@ -82,31 +106,59 @@ fn it_works_after_a_switch_of_user_whatever_the_umask_and_the_state_directory() 
     }
 }
 
+/// Mounts /run, /dev/shm and the temporary directory anew, with these options.
+fn mounting([run, shm, tmp]: [&str; 3]) -> String {
+    let mount = "mount -t tmpfs -o";
+    format!(r#"{mount} {run} none /run; {mount} {shm} none /dev/shm; {mount} {tmp} none tmp; exec "$@""#)
+}
+
+/// As Kubernetes mounts one.
+const EMPTY_DIR: &str = "mode=777";
+
 #[test]
 fn on_a_read_only_root_it_works_from_any_safe_directory_and_is_skipped_with_none() {
     let scene = scene();
-    let run = |shm: &str, flags| {
-        let script = format!(r#"mount -t tmpfs -o ro none tmp; mount -t tmpfs -o {shm} none /dev/shm; exec "$@""#);
-        scene.run_contained(&script, flags, &["node", "app.js"])
-    };
-    works(&mut run("rw", ""));
-    works(&mut run("ro", "--state-dir state"));
-    is_skipped(&mut run("ro", ""), "no directory");
-    is_skipped(&mut run("mode=777", ""), "safe to load code from");
+    let run = |options, flags| scene.run_contained(&mounting(options), flags, &["node", "app.js"]);
+    works(&mut run(["ro", "rw", "ro"], ""));
+    works(&mut run(["ro", "ro", "ro"], "--state-dir state"));
+    works(&mut run(["ro", "ro", EMPTY_DIR], ""));
+    is_skipped(&mut run(["ro", "ro", "ro"], ""), "no directory");
+
+    let open_to_all = format!("mkdir -m 777 open; export TMPDIR=$PWD/open; {}", mounting(["ro"; 3]));
+    is_skipped(&mut scene.run_contained(&open_to_all, "", &["node", "app.js"]), "safe to load code from");
 }
 
 #[test]
-fn an_entrypoint_that_empties_the_temporary_directory_still_starts_node() {
+fn an_entrypoint_that_empties_the_temporary_directory_leaves_the_probe_and_the_journal() {
     let scene = scene();
-    let app = format!("rm -r {}/*; exec node app.js", scene.path("tmp").canonicalize().unwrap().display());
-    let script = r#"mount -t tmpfs none /dev/shm; exec "$@""#;
-    works(&mut scene.run_contained(script, "", &["sh", "-c", &app]));
+    let entrypoint = r#"find "$TMPDIR" -mindepth 1 -delete; test -s "$LASTGASP_JOURNAL" && exec node app.js"#;
+    for options in [["rw", "ro", "rw"], ["ro", "rw", "rw"]] {
+        works(&mut scene.run_contained(&mounting(options), "", &["sh", "-c", entrypoint]));
+    }
+}
+
+#[test]
+fn where_only_a_temporary_directory_is_writable_both_are_put_back_after_a_cleaning() {
+    let scene = scene();
+    scene.write(
+        "app.js",
+        "setInterval(() => {}, 1000); console.log(`ready as ${process.pid}`);
+        const { step } = globalThis[Symbol.for('lastgasp')];
+        process.on('SIGTERM', () => step('db', async () => { throw Error('boom') }).catch(() => process.exit()));",
+    );
+    let entrypoint = r#"rm -r "$TMPDIR"/*; until [ -e "$LASTGASP_JOURNAL" ]; do sleep 0.01; done; exec node app.js"#;
+    let script = mounting(["ro", "ro", EMPTY_DIR]);
+    let mut container = ready(&mut scene.run_contained(&script, "--report report.json", &["sh", "-c", entrypoint]));
+    send(init_of(&container), libc::SIGTERM);
+    container.wait();
+    assert_eq!(codes(&scene.report()), ["dispose-failed"]);
 }
 
 #[test]
 fn it_loads_from_a_directory_with_spaces_and_quotes_in_its_name() {
-    let (scene, name) = (scene(), r#"a "b" \c"#);
-    let script = r#"mkdir -m 755 "$TMPDIR"; exec "$@""#;
-    works(scene.run_from(script, "", &["node", "app.js"]).env("TMPDIR", scene.path(name)));
+    let scene = scene();
+    let name = r#"a "b" \c"#;
+    let script = format!(r#"mkdir -m 755 "$TMPDIR"; {}"#, mounting(["ro"; 3]));
+    works(scene.run_contained(&script, "", &["node", "app.js"]).env("TMPDIR", scene.path(name)));
     assert_eq!(scene.path(name).read_dir().unwrap().count(), 1);
 }

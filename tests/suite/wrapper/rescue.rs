@@ -4,7 +4,7 @@ use libc::{SIGINT, SIGTERM};
 use nix::sys::signal::Signal;
 
 use super::scene::*;
-use crate::support::{codes, eventually};
+use crate::support::{Running, codes, eventually};
 
 #[test]
 fn an_app_orphaned_by_a_launcher_gets_the_signal_once_and_is_waited_for() {
@@ -77,5 +77,42 @@ fn what_an_app_leaves_when_it_exits_by_itself_is_named_and_not_signalled() {
         dismiss(helper);
         run.wait_for("helper done");
         assert_eq!(heard(&run.stdout(), "helper"), [0; 0]);
+    }
+}
+
+#[test]
+fn a_process_that_the_app_did_not_start_is_neither_killed_nor_named() {
+    let scene = Scene::new();
+    let stubborn = ["sh", "-c", "trap '' TERM; echo ready as $$; echo logged >&2; exec sleep 120"];
+    for command in ["run", "check"] {
+        // The shell starts the reader, which starts an orphan, and then the shell becomes lastgasp.
+        let script = format!(
+            r#"exec "$1" {command} --deadline 200ms "${{@:3}}" 2> >(read -r _; (sh -c 'sleep 120; :' > /dev/null &
+            echo "orphan $!"); cat > log; echo "reader done")"#
+        );
+        let mut running = Running::start(&mut scene.run_from(&script, "", &stubborn));
+        let orphan = pid_after(&running, "orphan ");
+        if command == "run" {
+            running.wait_for("ready as ");
+            running.signal(Signal::SIGTERM);
+        }
+        let ended = running.wait();
+        assert!(state_of(orphan).is_some() && !ended.stdout.contains("left running"), "{command}: {ended:#?}");
+        running.wait_for("reader done");
+    }
+}
+
+#[test]
+fn where_the_kernel_shows_no_signal_masks_nobody_is_said_to_have_no_handler() {
+    let scene = Scene::new();
+    // In this namespace our own status line has empty masks, as gVisor's has for every process.
+    let script = r#"echo "1 (lastgasp) S 0 1 1 0 -1$(printf ' 0%.0s' $(seq 44))" > stat
+        mount --bind stat /proc/1/stat; exec "$@""#;
+    let app = ["sh", "-c", "echo ready as $$; exec sleep 120"];
+    for (script, found) in [(script, &[][..]), (r#"exec "$@""#, &["no-handler"])] {
+        let mut container = ready(&mut scene.run_contained(script, "--report report.json", &app));
+        send(init_of(&container), SIGTERM);
+        container.wait();
+        assert_eq!(codes(&scene.report()), found);
     }
 }

@@ -46,6 +46,15 @@ impl Scene {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Compiles `source` into a library for `LD_PRELOAD`.
+    pub fn preload(&self, name: &str, source: &str) -> PathBuf {
+        let library = self.write(name, source).path(name).with_extension("so");
+        let compiled =
+            finished(self.command("cc").args(["-Wall", "-Werror", "-shared", "-fPIC", name, "-o"]).arg(&library));
+        assert_eq!(compiled.status, 0, "{}", compiled.stderr);
+        library
+    }
+
     /// What `--report report.json` wrote.
     #[track_caller]
     pub fn report(&self) -> Value {
