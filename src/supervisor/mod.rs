@@ -25,7 +25,6 @@ pub use app_journal::AppJournal;
 pub use last_resort::LastResort;
 pub use memory::Memory;
 pub use orders::{Order, Remote, remote_control};
-pub use places::directories as scratch_directories;
 pub use policy::Policy;
 pub use prepare::{AppSpec, Prepared};
 pub use signals::Signals;

@@ -15,7 +15,7 @@ const DIRECTORY_MODE: u32 = 0o711;
 const SHARED_MEMORY: &str = "/dev/shm";
 
 /// The usable ones, best first. Each is made only when it is asked for.
-pub fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn directories(state_directory: Option<&Path>) -> impl Iterator<Item = PathBuf> + use<> {
     let mut bases = vec![PathBuf::from("/run")];
     bases.extend(state_directory.and_then(|path| path.canonicalize().ok()));
     // Root's home is closed to the user that its child may become.

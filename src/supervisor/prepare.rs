@@ -78,7 +78,10 @@ impl AppSpec {
         }
         let loaded = if self.loads_probes { prepared.load_probes(journals) } else { Err(anyhow!("--no-probe")) };
         if let Err(why) = loaded {
-            prepared.record_unobserved("the inside of the app", format!("no probe ({why:#})"));
+            if let Some(tooling) = prepared.runtime {
+                let what = format!("the inside of {} processes", tooling.runtime().name);
+                prepared.record_unobserved(&what, format!("no probe ({why:#})"));
+            }
             prepared.probe_skipped = Some(why);
         }
         prepared

@@ -22,15 +22,13 @@ use crate::delivery::Push;
 use crate::export::Report;
 use crate::export::text::Full;
 use crate::journal::{self, Journal, random_id};
-use crate::supervisor::scratch_directories;
 
 /// The journals are whole before anybody reads them, so this never applies.
 const LOST_AFTER: Duration = Duration::from_secs(30);
 
 /// Runs the demo until SIGTERM or SIGINT.
 pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(), String> {
-    let journals =
-        scratch_directories(None).next().ok_or("there is no writable temporary directory")?.join(random_id());
+    let journals = std::env::temp_dir().join(format!("lastgasp-demo-{}", random_id()));
     let address = listener.1;
     let last_words = match &push {
         Some(push) => format!("The shutdowns go to {}. Once they arrive, its alerts should fire.", push.url()),
@@ -75,12 +73,10 @@ fn show(scenario: Scenario, journals: &Path) -> Result<(), String> {
 fn start_and_stop(scenario: &str, journal: &Path) -> std::io::Result<()> {
     let program = std::env::current_exe()?;
     let mut command = Command::new(&program);
-    command.args(["run", "--service", "demo", "--"]).arg(&program).args(["demo-service", scenario]);
+    command.args(["run", "--service", "demo", "--no-probe", "--"]).arg(&program).args(["demo-service", scenario]);
     // The user's own settings would have the shutdown shipped or traced a second time.
     let ours = |name: &str| name.starts_with("LASTGASP_") || name.starts_with("OTEL_");
     command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !ours(&name.to_string_lossy())));
-    // What `run` would leave in the temporary directory goes when the journals go.
-    command.envs(journal.parent().map(|journals| ("TMPDIR", journals)));
     command.env(journal::PATH_VARIABLE, journal).process_group(0).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut wrapper = command.spawn()?;
     let ready = wrapper.stdout.take().map(|output| BufReader::new(output).read_line(&mut String::new()));

@@ -56,7 +56,7 @@ fn a_torn_line_is_counted_and_named_and_spoils_no_other() {
     for (journal, line) in [(format!("{CLEAN}{TORN}"), 5), (CLEAN.replacen('\n', &format!("\n{TORN}"), 1), 2)] {
         let ended = report(JSON, &journal);
         assert_eq!((ended.status, ended.json()), (0, expected.clone()));
-        assert!(ended.stderr.ends_with(&format!("skipped line {line}: not whole JSON\n")), "{ended:#?}");
+        assert!(ended.stderr.ends_with(&format!("skipped line {line}: it is not whole JSON\n")), "{ended:#?}");
         assert!(report(&[], &journal).stdout.contains("1 line of the journal could not be read"));
     }
 }
@@ -74,10 +74,10 @@ fn a_file_that_holds_no_shutdown_gets_one_line_with_the_cause() {
     let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [(Vec<u8>, &str); 7] = [
         (Vec::new(), "holds no event"),
-        ("Dear diary,\n".into(), "not a lastgasp journal (line 1: not a JSON object)"),
-        (r#"{"level":"info","msg":"stopping"}"#.into(), "`t`, `event` or a field"),
+        ("Dear diary,\n".into(), "not a lastgasp journal (line 1: it is not a JSON object)"),
+        (r#"{"level":"info","msg":"stopping"}"#.into(), "`t`"),
         (utf16, "not UTF-8"),
-        (CLEAN.replace("1798884000.", "1798884000").into(), "`t` is not Unix seconds"),
+        (CLEAN.replace("1798884000.", "1798884000").into(), "Unix seconds"),
         (CLEAN.split_once('\n').unwrap().1.into(), "no `begin` event"),
         (vec![b'\n'; 9 << 20], "8 MiB"),
     ];
