@@ -14,9 +14,12 @@ use crate::supervisor::AppSpec;
 
 #[derive(Args)]
 pub(super) struct AppArguments {
-    /// The service's name [default: OTEL_SERVICE_NAME, then the package's or program's name]
+    /// The service's name [default: from the OTEL_* or DD_* variables, then the package, script, jar or program]
     #[arg(long, env = "LASTGASP_SERVICE", value_name = "NAME")]
     service: Option<String>,
+    /// The service's version [default: from the OTEL_* or DD_* variables, then the package's]
+    #[arg(long, env = "LASTGASP_SERVICE_VERSION", value_name = "VERSION")]
+    service_version: Option<String>,
     /// Load no probe into the app
     #[arg(long, env = "LASTGASP_NO_PROBE", value_parser = BoolishValueParser::new())]
     no_probe: bool,
@@ -37,6 +40,7 @@ impl AppArguments {
         AppSpec {
             command: self.command.clone(),
             service: self.service.clone().filter(|name| !name.is_empty()),
+            version: self.service_version.clone().filter(|version| !version.is_empty()),
             supervisor,
             settings: Settings { slow: self.slow.clone(), ignore: self.ignore.clone(), ..settings },
             loads_probes: !self.no_probe,

@@ -36,6 +36,8 @@ pub(super) enum Command {
     Report(super::report::ReportArguments),
     /// Print the Node preload, for apps that `run` does not start
     Probe(super::probe::ProbeArguments),
+    /// Copy this program to DIR/lastgasp
+    Install(super::install::InstallArguments),
     /// Print a completion script for a shell
     Completions(super::completions::CompletionsArguments),
 }

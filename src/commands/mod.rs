@@ -8,6 +8,7 @@ mod check;
 mod completions;
 #[cfg(target_os = "linux")]
 mod demo;
+mod install;
 mod output;
 mod probe;
 mod report;
@@ -49,6 +50,7 @@ fn execute() -> anyhow::Result<u8> {
         Command::Serve(arguments) => arguments.execute(),
         Command::Report(arguments) => arguments.execute(),
         Command::Probe(arguments) => arguments.execute(),
+        Command::Install(arguments) => arguments.execute(),
         Command::Completions(arguments) => arguments.execute(),
     }
 }

@@ -1,12 +1,15 @@
-//! What the supervisor needs of a runtime: to recognise it, name its service and load its probe.
+//! What the supervisor needs of a runtime: to recognise it, name its service, load its probe and take its stacks.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
+use nix::sys::signal::Signal;
+
 pub use super::program::Program;
 use super::{Runtime, node};
+use crate::journal::{Crash, Thread};
 
 /// Every runtime that the supervisor looks for.
 pub static ALL: &[&dyn Tooling] = &[&node::NodeTooling];
@@ -33,6 +36,28 @@ pub trait Tooling: Sync {
     /// It is called for every command, since an entrypoint script may start anything.
     fn load_probe(&self, _directory: &Path, _invocation: &mut Invocation) -> anyhow::Result<()> {
         Ok(())
+    }
+
+    /// The stacks of a living process, the most telling first, taken without harm to it. It may block for a second.
+    ///
+    /// After an error it is not asked again for that process. With no threads it is.
+    fn take_stacks(&self, _program: &Program) -> anyhow::Result<Vec<Thread>> {
+        Ok(Vec::new())
+    }
+
+    /// The signal that makes a process print its stacks on stderr and die. It is sent only at our own deadline.
+    fn dump_signal(&self) -> Option<Signal> {
+        None
+    }
+
+    /// The threads in what that signal printed. The text may be cut off anywhere.
+    fn read_dump(&self, _text: &str) -> Vec<Thread> {
+        Vec::new()
+    }
+
+    /// A crash in what a rehearsed app wrote to stderr from the signal on.
+    fn read_crash(&self, _stderr: &str) -> Option<Crash> {
+        None
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::runtimes::launchers::Launcher;
-use crate::runtimes::tooling::Program;
+use crate::runtimes::tooling::{self, Program};
 
 /// How deep scripts that start scripts are followed.
 const MAX_DEPTH: usize = 4;
@@ -27,14 +27,20 @@ fn unwrap(words: &[OsString], depth: usize, found: &mut Vec<Vec<OsString>>) {
 fn handed_over_to(words: &[OsString]) -> Option<Vec<OsString>> {
     let program = Program::of_command(words);
     if let Some(script) = program.shell_text() {
-        let last = last_command(&script)?;
-        let passes_arguments_on = last.iter().any(|word| word == "$@" || word == "${@}");
-        let own_part = last.iter().take_while(|word| !word.to_string_lossy().starts_with('$')).cloned();
-        if !passes_arguments_on {
-            return Some(last);
+        let arguments = program.arguments.iter().skip(1).skip_while(|word| is_flag(word)).skip(1);
+        let expand = |word: String| match word.as_str() {
+            "$@" | "${@}" => arguments.clone().cloned().collect(),
+            _ => vec![word.into()],
+        };
+        let executed: Vec<_> = executed_by(&script).unwrap_or_default().into_iter().flat_map(expand).collect();
+        if Program::of_command(&executed).executable.is_file() {
+            return Some(executed);
         }
-        let arguments = program.arguments.iter().skip(1).skip_while(|word| is_flag(word)).skip(1).cloned();
-        return first_program_in(&own_part.chain(arguments).collect::<Vec<_>>());
+        // A script that only ends in another program may be the app itself, unless that is a runtime.
+        let last = commands_in(&script).pop()?.into_iter().flat_map(expand).collect::<Vec<_>>();
+        let last_program = Program::of_command(&last);
+        let is_an_app = tooling::of(&last_program).is_some() || last_program.launcher().is_some();
+        return is_an_app.then_some(last);
     }
     if program.launcher() != Some(Launcher::Relay) {
         return None;
@@ -45,14 +51,21 @@ fn handed_over_to(words: &[OsString]) -> Option<Vec<OsString>> {
     }
 }
 
-/// The last command that a script runs with `exec`, or else its last line.
-fn last_command(script: &str) -> Option<Vec<OsString>> {
-    let script = script.replace("\\\n", " ").replace("&&", "\n");
-    let mut commands = script.split(['\n', ';']).filter_map(shlex::split).filter(|words| !words.is_empty()).rev();
-    let is_exec = |words: &Vec<String>| words.iter().rev().skip(1).any(|word| word == "exec");
-    let words = commands.clone().find(is_exec).or_else(|| commands.next())?;
-    let words = words.into_iter().skip_while(|word| word == "exec" || word.contains('='));
-    Some(words.map(OsString::from).collect::<Vec<_>>()).filter(|words| !words.is_empty())
+/// The command of a script's last `exec`.
+fn executed_by(script: &str) -> Option<Vec<String>> {
+    let mut commands = commands_in(script).into_iter().rev();
+    let words =
+        commands.find(|words| words[0] == "exec" && words.get(1).is_some_and(|word| !word.contains(['>', '<'])))?;
+    Some(words[1..].to_vec())
+}
+
+/// The simple commands of a script, without the variables that they set.
+fn commands_in(script: &str) -> Vec<Vec<String>> {
+    let script = script.replace('\r', "").replace("\\\n", " ").replace("&&", "\n");
+    let is_prefix = |word: &String| word.contains('=') || word == "then" || word == "else";
+    let commands = script.split(['\n', ';']).filter_map(shlex::split);
+    let commands = commands.map(|words| words.into_iter().skip_while(is_prefix).collect::<Vec<_>>());
+    commands.filter(|words| !words.is_empty()).collect()
 }
 
 /// The words from the first that names a program, which skips a wrapper's flags, settings and user names.

@@ -22,6 +22,7 @@ pub struct AppSpec {
     /// The program and its arguments.
     pub command: Vec<OsString>,
     pub service: Option<String>,
+    pub version: Option<String>,
     pub supervisor: Supervisor,
     pub settings: Settings,
     pub loads_probes: bool,

@@ -1,9 +1,11 @@
 //! Help, mistakes, and the commands that only print.
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::{assert_refused, run};
 use crate::support::{LASTGASP, Running, command, lastgasp, repo, report_of};
 
-const COMMANDS: [&str; 7] = ["demo", "run", "check", "serve", "report", "probe", "completions"];
+const COMMANDS: [&str; 8] = ["demo", "run", "check", "serve", "report", "probe", "install", "completions"];
 
 #[test]
 fn the_version_is_the_crates() {
@@ -62,6 +64,7 @@ fn a_mistake_gets_one_line_that_names_it() {
         ("demo --push ftp://127.0.0.1", "--push"),
         ("demo --listen 127.0.0.1:99999", "127.0.0.1:99999"),
         ("probe --out /dev/null/probe.cjs", "cannot write /dev/null/probe.cjs"),
+        ("install /dev/null/bin", "cannot write /dev/null/bin/lastgasp"),
         ("completions tcsh", "bash"),
     ];
     for (arguments, cause) in mistakes {
@@ -99,4 +102,20 @@ fn the_printed_probe_records_a_node_app_that_we_did_not_start() {
     app.wait_for("ready");
     assert_eq!(app.terminate().status, 0);
     assert_eq!(report_of(&journal)["steps"][0]["component"], "timer");
+}
+
+#[test]
+fn install_makes_a_copy_that_anyone_can_run_also_over_one_that_is_running() {
+    let directory = tempfile::tempdir().unwrap();
+    let copy = directory.path().join("bin/lastgasp");
+    let install = || {
+        let script = r#"umask 077; exec "$0" install bin"#;
+        Running::start(command("sh").args(["-c", script, LASTGASP]).current_dir(&directory)).wait().status
+    };
+    assert_eq!(install(), 0);
+    let running = Running::start(command(&copy).args(["run", "--", "sleep", "60"]));
+    running.wait_for("running sleep");
+    assert_eq!(install(), 0);
+    assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o755);
+    assert_eq!(copy.parent().unwrap().read_dir().unwrap().count(), 1);
 }

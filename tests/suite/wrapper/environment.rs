@@ -111,6 +111,42 @@ fn the_service_is_named_by_otel_then_by_its_package_then_by_its_program() {
 }
 
 #[test]
+fn the_name_and_version_come_from_the_flags_then_from_opentelemetry_then_from_datadog() {
+    let scene = Scene::new();
+    let variables = [
+        ("LASTGASP_SERVICE", "ours"),
+        ("LASTGASP_SERVICE_VERSION", "1"),
+        ("OTEL_RESOURCE_ATTRIBUTES", "team=a, service.name=the%20shop,service.version=2%2Bbeta"),
+        ("DD_SERVICE", "dog"),
+        ("DD_VERSION", "3"),
+        ("DD_TAGS", "env:prod service:tagged,version:4"),
+    ];
+    for (first, name, version) in [(0, "ours", "1"), (2, "the shop", "2+beta"), (3, "dog", "3"), (5, "tagged", "4")] {
+        ready(scene.run("--report report.json", SERVICE).envs(variables[first..].iter().copied())).terminate();
+        assert_eq!((&scene.report()["service"], &scene.report()["version"]), (&name.into(), &version.into()));
+    }
+}
+
+#[test]
+fn the_name_is_found_behind_entrypoint_scripts_and_wrappers() {
+    let scene = Scene::new();
+    scene.write("api/package.json", r#"{"name": "api"}"#).write("api/main.js", "");
+    scene.write("entrypoint.sh", "set -e\nexec 2>&1\nif [ -n \"$X\" ]; then exec false; fi\nexec env A=1 \"$@\"\n");
+    scene.write("start.sh", "echo migrating && \\\n  PORT=1 node api/main.js # serve\n").write("own.sh", "sleep 0\n");
+    for (app, name) in [
+        (&["sh", "entrypoint.sh", "node", "api/main.js"][..], "api"),
+        (&["sh", "entrypoint.sh", "sh", "start.sh"], "api"),
+        (&["sh", "entrypoint.sh", "/bin/true"], "true"),
+        (&["timeout", "-k", "1", "60", "nice", "node", "api/main.js"], "api"),
+        (&["sh", "-ec", "cd .; exec printenv HOME"], "printenv"),
+        (&["sh", "own.sh"], "sh"),
+    ] {
+        let ended = finished(&mut scene.run("", app));
+        assert_says(&(ended.stderr + &ended.stdout), &format!("running {name}: "));
+    }
+}
+
+#[test]
 fn a_journal_that_the_user_names_is_kept_and_each_start_reports_its_own_part() {
     let scene = Scene::new();
     for status in [3, 0] {
