@@ -4,6 +4,7 @@ mod commands;
 mod deploy;
 mod hub;
 mod layers;
+mod manual;
 mod node;
 mod page;
 mod reports;

@@ -62,10 +62,8 @@ fn every_finding_fires_one_alert_unless_it_is_a_silent_warning() {
         .skip(1)
         .filter_map(|rest| rest.trim_start_matches('~').strip_prefix('"')?.split('"').next());
     let watched: Vec<_> = matchers.flat_map(|codes| codes.split('|')).collect();
-    // The answer to an unknown code lists the known ones.
-    let refusal = crate::support::lastgasp(&["check", "--ignore", "?", "--", "true"]).output().unwrap().stderr;
-    let refusal = String::from_utf8(refusal).unwrap();
-    for code in refusal.trim().split_once("the codes are ").unwrap().1.split(", ") {
+    for code in crate::support::finding_codes() {
+        let code = code.as_str();
         let alerts = watched.iter().filter(|watched| **watched == code).count();
         assert_eq!(alerts, usize::from(!SILENT.contains(&code)), "alerts for {code}");
     }

@@ -6,7 +6,7 @@ mod correct;
 mod faulty;
 mod incident;
 mod outside;
-mod rehearsal;
+pub mod rehearsal;
 mod standalone;
 mod stores;
 mod supervised;

@@ -81,3 +81,9 @@ pub fn report_of(journal: &Path) -> serde_json::Value {
 pub fn codes(report: &serde_json::Value) -> Vec<&str> {
     report["findings"].as_array().expect("a report").iter().map(|finding| finding["code"].as_str().unwrap()).collect()
 }
+
+/// The code of every finding, which the answer to an unknown one lists.
+pub fn finding_codes() -> Vec<String> {
+    let refusal = Running::start(&mut lastgasp(&["check", "--ignore", "?", "--", "true"])).wait().stderr;
+    refusal.trim().split_once("the codes are ").unwrap().1.split(", ").map(str::to_owned).collect()
+}

@@ -15,3 +15,4 @@ mod shipping;
 mod stand_in;
 mod terminal;
 mod tls;
+mod verdicts;
