@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use crate::export::metrics::Totals;
+use crate::export::otlp::trace::Trace;
 use crate::export::text::{Full, Summary};
-use crate::export::trace::Trace;
 use crate::export::{Report, html};
 use crate::journal::{Journal, JournalFile};
 
@@ -31,5 +31,5 @@ fn render(journal: &Journal) {
     let mut totals = Totals::default();
     totals.service(&report.service).count_shutdown(&report, 0.0);
     assert!(totals.into_text().count() > 0);
-    assert!(Trace::of("id", journal).is_some_and(|trace| !trace.spans.is_empty()));
+    assert!(Trace::of("id", journal, &[]).is_some_and(|trace| trace.requests(0, 512).count() > 0));
 }

@@ -3,10 +3,10 @@
 #[cfg(feature = "cli")]
 pub mod html;
 pub mod metrics;
+#[cfg(feature = "cli")]
+pub mod otlp;
 mod report;
 mod rows;
 pub mod text;
-#[cfg(feature = "cli")]
-pub mod trace;
 
 pub use report::{Outcome, Report, ReportOwner, ReportStep};

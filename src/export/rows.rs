@@ -23,7 +23,7 @@ pub(super) struct Row<'a> {
 
 /// How a step or a shutdown is coloured.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Tone {
+pub enum Tone {
     Good,
     Idle,
     Risky,

@@ -3,79 +3,79 @@
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use bytes::Bytes;
-use tokio::sync::{Notify, oneshot};
+use anyhow::{Context, Result};
+use tokio::sync::{Semaphore, oneshot, watch};
 
-use super::keeper::{Job, Keeper, Part};
-use super::store::{Rejection, Store};
-use super::{Health, StateDirectory};
-use crate::delivery::{SendError, Sink};
+use super::store::Store;
+use super::store_thread::{Command, StoreThread};
+use super::{Health, Otlp, StateDirectory};
 use crate::journal::now;
 
 /// A handle on a running store.
 #[derive(Clone, Debug)]
 pub struct Hub {
-    jobs: mpsc::Sender<Job>,
+    commands: mpsc::Sender<Command>,
     pub(super) health: Health,
-    /// Told when a trace may be waiting.
-    pub(super) traces_queued: Arc<Notify>,
+    /// Changes when an export may be waiting, and closes when the store's thread has ended.
+    pub(super) exports_queued: watch::Receiver<()>,
+    /// Reading a journal takes several times its size in memory, so large ones and the others each take turns.
+    pub(super) judges: Arc<[Semaphore; 2]>,
 }
 
 impl Hub {
-    /// Opens the store in `state`, or one in memory, and starts its thread.
+    /// Opens the store in `state`, or one in memory, and starts its thread. Needs a runtime.
     pub fn open(
         state: Option<&StateDirectory>,
         lost_after: Duration,
-        exports_traces: bool,
+        otlp: Option<&Otlp>,
         health: Health,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let path = state.map(StateDirectory::store);
         let mut store = Store::open(path.as_deref(), health.clone(), now())
-            .map_err(|error| format!("cannot open the store {}: {error}", path.unwrap_or_default().display()))?;
-        store.exports_traces = exports_traces;
-        let (jobs, queue) = mpsc::channel();
-        let hub = Self { jobs, health: health.clone(), traces_queued: Arc::default() };
-        let keeper = Keeper::new(store, lost_after, health, Arc::clone(&hub.traces_queued));
-        let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || keeper.run(&queue));
-        thread.map(|_| hub).map_err(|error| format!("cannot start the store's thread: {error}"))
+            .with_context(|| format!("cannot open the store {}", path.unwrap_or_default().display()))?;
+        store.signals = otlp.map(Otlp::signals).unwrap_or_default();
+        let (commands, queue) = mpsc::channel();
+        let (tell_queued, exports_queued) = watch::channel(());
+        let (tell_silent, silent) = tokio::sync::mpsc::unbounded_channel();
+        let thread = StoreThread::new(store, lost_after, health.clone(), tell_queued, tell_silent);
+        let builder = std::thread::Builder::new().name("store".to_owned());
+        builder.spawn(move || thread.run(&queue)).context("cannot start the store's thread")?;
+        let hub = Self { commands, health, exports_queued, judges: Arc::new([Semaphore::new(1), Semaphore::new(1)]) };
+        tokio::spawn(hub.clone().close_silent(silent));
+        Ok(hub)
     }
 
-    /// Stores a part of a journal, and gives the journal's length once that is on disk.
-    pub(super) async fn append(&self, id: &str, offset: usize, bytes: Bytes) -> Result<usize, Rejection> {
+    pub(super) async fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<T>) -> Command) -> Result<T> {
         let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Job::Append(Part { id: id.to_owned(), offset, bytes, answer }));
-        let result = answered.await.unwrap_or_else(|_| Err(Rejection::Failed("it has closed".to_owned())));
-        result.inspect_err(|rejection| self.health.refuse(rejection))
+        let _ = self.commands.send(command(answer));
+        answered.await.ok().context("the store has closed")
     }
 
-    /// Runs `work` on the store's thread, between commits.
+    /// Runs `work` on the store's thread, between commits. Every sender waits for it, so it must be short.
     pub(super) async fn with<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Store) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, String> {
-        let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Job::Run(Box::new(move |store| _ = answer.send(work(store)))));
-        answered.await.map_err(|_| "the store has closed")?.map_err(|error| format!("the store failed: {error}"))
+    ) -> Result<T> {
+        let result = self.ask(|answer| Command::Run(Box::new(move |store| _ = answer.send(work(store))))).await?;
+        result.context("the store failed")
+    }
+
+    /// As [`Self::with`], in a transaction.
+    pub(super) async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.with(|store| store.change(now(), work)).await
     }
 
     /// Finishes what was asked before, and closes the database.
     pub async fn close(&self) {
-        let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Job::Close(answer));
-        let _ = answered.await;
+        let _ = self.ask(Command::Close).await;
     }
-}
 
-impl Sink for Hub {
-    async fn send(
-        &self,
-        crate::delivery::Part { id, offset, bytes, .. }: crate::delivery::Part<'_>,
-    ) -> Result<(), SendError> {
-        self.append(id, offset, bytes).await.map(drop).map_err(|rejection| match rejection {
-            Rejection::Gap { .. } => SendError::Gap,
-            Rejection::Differs { .. } => SendError::Differs,
-            Rejection::Failed(_) => SendError::Failed(rejection.to_string()),
-            _ => SendError::Refused(rejection.to_string()),
-        })
+    /// Waits until the store's thread has ended. Before [`Self::close`], that means that it has panicked.
+    pub async fn ended(&self) {
+        let mut changes = self.exports_queued.clone();
+        while changes.changed().await.is_ok() {}
     }
 }

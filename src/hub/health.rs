@@ -4,7 +4,7 @@ use prometheus::core::Collector;
 use prometheus::proto::MetricFamily;
 use prometheus::{IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry};
 
-use super::store::Rejection;
+use super::store::Signal;
 
 /// What this process is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,16 +25,22 @@ const REFUSALS: [&str; 7] =
 #[derive(Clone, Debug)]
 pub struct Health {
     registry: Registry,
-    pub(super) refused_journals: IntCounterVec,
+    refused_journals: IntCounterVec,
     pub(super) evicted_journals: IntCounter,
     pub(super) forgotten_ids: IntCounter,
     pub(super) stored_bytes: IntGauge,
     pub(super) open_shutdowns: IntGauge,
-    pub(super) pending_traces: IntGauge,
-    pub(super) trace_failures: IntCounter,
-    pub(super) dropped_traces: IntCounter,
+    /// By [`Signal`].
+    pub(super) exports: [ExportHealth; Signal::ALL.len()],
     /// Attempts to send a journal that failed.
     pub push_failures: IntCounter,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ExportHealth {
+    pub(super) pending: IntGauge,
+    pub(super) failures: IntCounter,
+    pub(super) dropped: IntCounter,
 }
 
 impl Health {
@@ -46,9 +52,9 @@ impl Health {
             metric
         }
         let registry = Registry::new();
-        let options = |name, help| Opts::new(name, help).namespace("lastgasp");
-        let counter = |name, help| add(&registry, IntCounter::with_opts(options(name, help)));
-        let gauge = |name, help| add(&registry, IntGauge::with_opts(options(name, help)));
+        let options = |name: &str, help: &str| Opts::new(name, help).namespace("lastgasp");
+        let counter = |name: &str, help: &str| add(&registry, IntCounter::with_opts(options(name, help)));
+        let gauge = |name: &str, help: &str| add(&registry, IntGauge::with_opts(options(name, help)));
         let role = match role {
             Role::Hub => "hub",
             Role::Sidecar => "sidecar",
@@ -59,26 +65,39 @@ impl Health {
         let refused = options("refused_journals_total", "Parts of journals that were not stored, by reason.");
         let refused_journals = add(&registry, IntCounterVec::new(refused, &["reason"]));
         REFUSALS.iter().for_each(|reason| refused_journals.with_label_values(&[reason]).reset());
+        let exports = Signal::ALL.map(|signal| {
+            let many = signal.name();
+            let one = many.trim_end_matches('s');
+            ExportHealth {
+                pending: gauge(
+                    &format!("pending_{many}"),
+                    "Shutdowns whose export of this signal waits for the backend.",
+                ),
+                failures: counter(
+                    &format!("{one}_export_failures_total"),
+                    "Exports that failed, and will be tried again.",
+                ),
+                dropped: counter(
+                    &format!("dropped_{many}_total"),
+                    "Exports that were deleted or rejected, in whole or in part.",
+                ),
+            }
+        });
         Self {
             refused_journals,
+            exports,
             evicted_journals: counter("evicted_journals_total", "Journals deleted to stay within the store's size."),
             forgotten_ids: counter("forgotten_ids_total", "Ids forgotten early to stay within the store's size."),
             stored_bytes: gauge("stored_journal_bytes", "Size of the stored journals."),
             open_shutdowns: gauge("open_shutdowns", "Shutdowns that have begun and are not yet counted."),
-            pending_traces: gauge("pending_traces", "Traces that wait for the trace backend."),
-            trace_failures: counter("trace_export_failures_total", "Attempts to export a trace that failed."),
-            dropped_traces: counter(
-                "dropped_traces_total",
-                "Traces that were deleted or rejected, in whole or in part.",
-            ),
             push_failures: counter("push_failures_total", "Attempts to send a journal to the hub that failed."),
             registry,
         }
     }
 
-    /// Whether any trace waits for the backend.
-    pub fn has_pending_traces(&self) -> bool {
-        self.pending_traces.get() > 0
+    /// The name of each signal that waits for its backend.
+    pub fn pending_exports(&self) -> impl Iterator<Item = &'static str> {
+        Signal::ALL.into_iter().filter(|&signal| self.exports[signal as usize].pending.get() > 0).map(Signal::name)
     }
 
     /// Whether any shutdown has begun and is not yet counted.
@@ -86,13 +105,7 @@ impl Health {
         self.open_shutdowns.get() > 0
     }
 
-    pub(super) fn refuse(&self, rejection: &Rejection) {
-        let reason = match rejection {
-            Rejection::Gap { .. } | Rejection::Differs { .. } => "conflict",
-            Rejection::TooLarge => "too_large",
-            Rejection::TooManyServices => "service_limit",
-            Rejection::Failed(_) => "store_failed",
-        };
+    pub(super) fn refuse(&self, reason: &str) {
         self.refused_journals.with_label_values(&[reason]).inc();
     }
 

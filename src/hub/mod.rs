@@ -3,17 +3,16 @@
 mod handle;
 mod health;
 mod http;
-mod keeper;
-mod notices;
+mod intake;
+pub mod log;
 mod otlp;
+mod pages;
 mod state_directory;
 mod store;
-mod traces;
-mod verdict;
+mod store_thread;
 
 pub use handle::Hub;
 pub use health::{Health, Role};
-pub use http::{Site, bind, is_loopback};
+pub use http::{HttpState, bind, is_loopback};
 pub use otlp::Otlp;
 pub use state_directory::StateDirectory;
-pub use traces::export_traces;

@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
+
 /// A state directory that this process holds.
 #[derive(Debug)]
 pub struct StateDirectory {
@@ -14,12 +16,12 @@ pub struct StateDirectory {
 
 impl StateDirectory {
     /// Makes the directory if need be, and takes it.
-    pub fn take(path: &Path) -> Result<Self, String> {
+    pub fn take(path: &Path) -> anyhow::Result<Self> {
         let lock = make(path).and_then(|()| File::open(path)).and_then(|lock| match lock.try_lock() {
             Err(TryLockError::WouldBlock) => Err(io::Error::other("it is locked by another lastgasp")),
             locked => Ok(locked.map(|()| lock)?),
         });
-        let lock = lock.map_err(|error| format!("cannot use the state directory {}: {error}", path.display()))?;
+        let lock = lock.with_context(|| format!("cannot use the state directory {}", path.display()))?;
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 

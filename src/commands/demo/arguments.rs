@@ -37,7 +37,7 @@ impl DemoArguments {
             Some(address) => bind(&address),
             None => bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0")),
         };
-        demo(listener.map_err(Error::msg)?, push).map_err(Error::msg)?;
+        demo(listener?, push).map_err(Error::msg)?;
         Ok(0)
     }
 }

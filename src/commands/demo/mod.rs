@@ -57,7 +57,7 @@ pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(
     let shown = shown.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
     std::fs::remove_dir_all(&journals)
         .unwrap_or_else(|error| say(format_args!("cannot remove {}: {error}", journals.display())));
-    served.and(shown)
+    served.map_err(|error| format!("{error:#}")).and(shown)
 }
 
 fn show(scenario: Scenario, journals: &Path) -> Result<(), String> {

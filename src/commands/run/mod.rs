@@ -35,7 +35,10 @@ impl RunArguments {
     /// Runs the app, and gives its status.
     pub(super) fn execute(self) -> u8 {
         let signals = Signals::block();
-        let state = self.state_dir.as_deref().and_then(|path| StateDirectory::take(path).map_err(say).ok());
+        let state = self
+            .state_dir
+            .as_deref()
+            .and_then(|path| StateDirectory::take(path).map_err(|error| say(format_args!("{error:#}"))).ok());
         let prepared = self.spec().prepare(state.as_ref().map(StateDirectory::journals).as_deref());
         let services = Services::new(&self, state, &prepared);
         let app = match prepared.start(signals, Streams::Shared) {

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{DELIVERY_TIME, gauges};
-use crate::hub::{Health, Hub, Site};
+use crate::hub::{Health, HttpState, Hub};
 use crate::supervisor::AppJournal;
 
 /// A port that has been taken, and is not served yet.
@@ -24,7 +24,7 @@ pub(super) struct Bound {
 }
 
 pub(super) struct Server {
-    site: Arc<Site>,
+    http: Arc<HttpState>,
     stop: CancellationToken,
     task: JoinHandle<std::io::Result<()>>,
 }
@@ -33,23 +33,23 @@ impl Bound {
     pub(super) fn serve(self, hub: Option<Hub>, health: Health, stopping: Arc<AtomicBool>) -> Server {
         let Self { listener, address, ready, service, journal } = self;
         let journal = journal.filter(|_| hub.is_none());
-        let mut site = Site::new(address, health);
-        site.live_metrics = Box::new(move || {
+        let mut http = HttpState::new(address, health);
+        http.live_metrics = Box::new(move || {
             let owners = journal.iter().flat_map(|journal| gauges::signal_owners(&service, journal));
             owners.chain(gauges::memory(&service)).collect()
         });
-        (site.hub, site.stopping) = (hub, stopping);
-        ready.into_iter().for_each(|url| site.follow_readiness(url));
-        let (site, stop) = (Arc::new(site), CancellationToken::new());
-        Server { task: tokio::spawn(Arc::clone(&site).serve(listener, stop.clone())), site, stop }
+        (http.hub, http.stopping) = (hub, stopping);
+        ready.into_iter().for_each(|url| http.follow_readiness(url));
+        let (http, stop) = (Arc::new(http), CancellationToken::new());
+        Server { task: tokio::spawn(Arc::clone(&http).serve(listener, stop.clone())), http, stop }
     }
 }
 
 impl Server {
     /// Ends once a scrape that starts from now on has been answered.
     pub(super) fn next_scrape(&self) -> JoinHandle<()> {
-        let site = Arc::clone(&self.site);
-        tokio::spawn(async move { site.next_scrape().await })
+        let http = Arc::clone(&self.http);
+        tokio::spawn(async move { http.next_scrape().await })
     }
 
     /// Serves until `scrape`, for at most `limit`, and then finishes the answers in flight.

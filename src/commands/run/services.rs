@@ -13,7 +13,7 @@ use super::status_line::StatusLine;
 use super::{DELIVERY_TIME, RunArguments, backlog};
 use crate::console::say;
 use crate::delivery::{FlushSignal, Push, Sink, parse_url};
-use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind, export_traces};
+use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind};
 use crate::supervisor::Prepared;
 
 /// What was asked for and could be set up.
@@ -57,10 +57,10 @@ impl Services {
             prepared.record_unobserved("--push", format!("ignored ({error})"));
         }
 
-        // A hub or an outer supervisor exports the trace.
+        // A hub or an outer supervisor exports the shutdown.
         let exports = push.is_none() && !journal.as_ref().is_some_and(|journal| journal.is_shared());
         let otlp = if exports { Otlp::from_environment() } else { Ok(None) };
-        let otlp = otlp.map_err(|error| problems.push(format!("traces are not exported: {error}"))).unwrap_or_default();
+        let otlp = otlp.map_err(|error| problems.push(format!("nothing is exported: {error:#}"))).unwrap_or_default();
         let status = StatusLine::new(prepared, port.as_ref().map(|port| port.address));
         Self { status, problems, port, delivery: journal.map(Delivery::of), state, push, otlp }
     }
@@ -84,8 +84,8 @@ impl Services {
         let flush = &link.flush;
         let state = state.as_ref();
         // The supervisor ends this journal itself, and closes those of earlier starts, so silence closes none.
-        let open = || Hub::open(state, Duration::MAX, otlp.is_some(), health.clone()).map_err(say).ok();
-        let store = push.is_none().then(open).flatten();
+        let open = || Hub::open(state, Duration::MAX, otlp.as_ref(), health.clone());
+        let store = push.is_none().then(open).and_then(|hub| hub.map_err(|error| say(format_args!("{error:#}"))).ok());
         let server = port.map(|port| port.serve(store.clone(), health.clone(), link.stopping));
         let Some(delivery) = delivery else { return flush.finished().await };
         state.inspect(|state| backlog::prune(&state.journals(), delivery.journal().path()));
@@ -97,17 +97,17 @@ impl Services {
             tokio::join!(announced, delivered);
             delivery.say_if_missing("the hub");
         } else if let Some(store) = &store {
-            let last_trace = CancellationToken::new();
-            let traces = otlp.map(|otlp| tokio::spawn(export_traces(store.clone(), otlp, last_trace.clone())));
+            let last_export = CancellationToken::new();
+            let exports = otlp.map(|otlp| tokio::spawn(otlp.export(store.clone(), last_export.clone())));
             within_delivery_time(flush, async {
                 deliver(&delivery, state, store, flush, &health).await;
                 final_scrape = server.as_ref().map(Server::next_scrape);
-                last_trace.cancel();
-                OptionFuture::from(traces).await;
+                last_export.cancel();
+                OptionFuture::from(exports).await;
             })
             .await;
             delivery.say_if_missing("the store");
-            if health.has_pending_traces() {
+            if health.pending_exports().next().is_some() {
                 say(format_args!("the trace backend did not take the trace, and it {}", fate(state.is_some())));
             }
         }

@@ -8,9 +8,8 @@ use clap::Args;
 
 use super::{Options, State, serve};
 use crate::commands::values::{duration, positive_duration};
-use crate::console::say;
 use crate::delivery::Push;
-use crate::hub::bind;
+use crate::hub::{bind, log};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:9477";
 
@@ -46,9 +45,10 @@ pub struct ServeArguments {
 
 impl ServeArguments {
     pub fn execute(self) -> anyhow::Result<u8> {
+        log::start();
         let Self { listen, state_dir, watch, push, linger, lost_after } = self;
         let push = push.as_deref().map(Push::new).transpose().map_err(Error::msg).context("--push")?;
-        let listener = bind(&listen).map_err(Error::msg)?;
+        let listener = bind(&listen)?;
         let doing = match (&watch, &push) {
             (None, _) => "hub".to_owned(),
             (Some(directory), None) => format!("watching {},", directory.display()),
@@ -57,7 +57,7 @@ impl ServeArguments {
         let ready = format!("{doing} listening on http://{}", listener.1);
         let state = state_dir.map_or(State::Default, State::In);
         let options = Options { state, watch, push, linger: linger.unwrap_or_default(), lost_after };
-        serve(listener, options, |_| say(ready)).map_err(Error::msg)?;
+        serve(listener, options, |_| log::info(ready))?;
         Ok(0)
     }
 }

@@ -1,17 +1,11 @@
-//! The pages: one shutdown's report, and a hub's list of them.
-//!
-//! Each is one file with no script. Links are relative, so that a hub works behind a path prefix.
+//! A report as a page, and the frame that the hub's other pages share. Each page is one file with no script.
 
 mod findings;
-mod index;
-mod listing;
 mod report;
 mod waterfall;
 
-pub use index::{Filter, Index, index};
-pub use listing::Listing;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-pub use report::{hub_report, report};
+pub use report::{report, report_with_links};
 
 use super::Outcome;
 use super::rows::Tone;
@@ -20,7 +14,7 @@ use super::text::Inert;
 const STYLE: &str = include_str!("style.css");
 
 /// The frame of every page. `links` go beside our name.
-fn page(title: &str, links: Markup, main: Markup) -> String {
+pub fn page(title: &str, links: Markup, main: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -41,11 +35,11 @@ fn page(title: &str, links: Markup, main: Markup) -> String {
     page.into_string()
 }
 
-fn outcome_badge(outcome: Outcome, findings: usize) -> Markup {
+pub fn outcome_badge(outcome: Outcome, findings: usize) -> Markup {
     html! { span.badge.(class(Tone::of_shutdown(outcome, findings))) { (outcome.as_str()) } }
 }
 
-fn class(tone: Tone) -> &'static str {
+pub fn class(tone: Tone) -> &'static str {
     match tone {
         Tone::Good => "good",
         Tone::Idle => "idle",

@@ -4,26 +4,17 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{Filter, findings, outcome_badge, page, waterfall};
+use super::{findings, outcome_badge, page, waterfall};
 use crate::export::text::{Inert, explain, limits, utc};
 use crate::export::{Report, ReportOwner};
 
 /// A report as one self-contained file.
 pub fn report(report: &Report) -> String {
-    with_links(report, html! {})
+    report_with_links(report, html! {})
 }
 
-/// A report as a hub's page, at `shutdowns/{id}`.
-pub fn hub_report(report: &Report) -> String {
-    let links = html! {
-        a href="../" { "All shutdowns" }
-        a href={ "../" (Filter::of_service(&report.service).query()) } { "This service" }
-        a href={ "../v1/shutdowns/" (report.id) } { "JSON" }
-    };
-    with_links(report, links)
-}
-
-fn with_links(report: &Report, links: Markup) -> String {
+/// A report with `links` beside our name.
+pub fn report_with_links(report: &Report, links: Markup) -> String {
     let limits = limits(report);
     let main = html! {
         header.verdict {

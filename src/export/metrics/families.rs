@@ -26,7 +26,7 @@ pub(super) struct Family(&'static str, Source, &'static str);
 
 const FIRST_SEEN: &str = "When the counter with these labels first rose, so that its first rise can be counted.";
 
-pub(super) static FAMILIES: [Family; 17] = [
+pub(super) static FAMILIES: [Family; 19] = [
     Family("starts_total", Source::Total(starts), "Starts of the service."),
     Family("starts_first_seen_timestamp_seconds", Source::FirstSeen(starts), FIRST_SEEN),
     Family("shutdowns_total", Source::Total(shutdowns), "Shutdowns, by outcome."),
@@ -37,6 +37,8 @@ pub(super) static FAMILIES: [Family; 17] = [
         "When the latest such shutdown was received.",
     ),
     Family("shutdown_duration_seconds", Source::ShutdownDuration, "Time from the signal to the exit."),
+    Family("requests_total", Source::Total(requests), "Requests that were in flight during a shutdown, by state."),
+    Family("requests_first_seen_timestamp_seconds", Source::FirstSeen(requests), FIRST_SEEN),
     Family("disposes_total", Source::Total(disposes), "Disposes, by component and outcome."),
     Family("disposes_first_seen_timestamp_seconds", Source::FirstSeen(disposes), FIRST_SEEN),
     Family("dispose_duration_seconds", Source::DisposeDuration, "Time that a dispose ran, whether it finished or not."),
@@ -68,6 +70,10 @@ fn starts(service: &ServiceTotals, each: &mut dyn FnMut(Labels, &Count)) {
 
 fn shutdowns(service: &ServiceTotals, each: &mut dyn FnMut(Labels, &Count)) {
     service.shutdowns.iter().for_each(|(outcome, count)| each(&[("outcome", outcome.as_str())], count));
+}
+
+fn requests(service: &ServiceTotals, each: &mut dyn FnMut(Labels, &Count)) {
+    service.requests.iter().for_each(|(state, count)| each(&[("state", state)], count));
 }
 
 fn disposes(service: &ServiceTotals, each: &mut dyn FnMut(Labels, &Count)) {

@@ -1,4 +1,4 @@
-//! One service's running totals. A hub stores them as JSON, so a change here needs a migration there.
+//! One service's running totals. A hub stores them as JSON, and a field that an older store lacks reads as its default.
 
 use std::collections::BTreeMap;
 
@@ -16,10 +16,14 @@ const OTHER: &str = "_other";
 
 /// What one service's journals add up to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ServiceTotals {
     pub(super) starts: Option<Count>,
     pub(super) shutdowns: BTreeMap<Outcome, Count>,
     pub(super) duration: Histogram,
+    /// By state.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) requests: BTreeMap<String, Count>,
     pub(super) components: BTreeMap<String, Component>,
     /// Those about the whole process, by code.
     pub(super) findings: BTreeMap<String, Count>,
@@ -28,6 +32,7 @@ pub struct ServiceTotals {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Component {
     pub(super) disposes: BTreeMap<StepOutcome, Count>,
     pub(super) duration: Histogram,
@@ -85,6 +90,9 @@ impl ServiceTotals {
 
     /// Counts a shutdown's steps and findings alone.
     pub fn count_steps(&mut self, report: &Report, now: f64) {
+        for (state, amount) in report.requests.by_state().into_iter().filter(|(_, amount)| *amount > 0) {
+            self.requests.entry(state.to_owned()).or_default().add(amount, now);
+        }
         // Findings go first, so that a component at fault gets one of the last free labels.
         for finding in &report.findings {
             let findings = match &finding.component {
@@ -95,20 +103,24 @@ impl ServiceTotals {
         }
         let mut longest = BTreeMap::<&str, &ReportStep>::new();
         let mut unlabelled = 0;
-        for step in &report.steps {
-            let label = self.label(&step.component);
-            unlabelled += u64::from(label != step.component);
-            let component = self.component(label);
-            component.disposes.entry(step.outcome).or_default().add(1, now);
-            if step.outcome != StepOutcome::Skipped {
-                component.duration.observe(step.duration_seconds);
-                let longest = longest.entry(label).or_insert(step);
-                *longest = if step.duration_seconds > longest.duration_seconds { step } else { longest };
+        for steps in report.steps.chunk_by(|one, next| one.component == next.component) {
+            let label = self.label(&steps[0].component);
+            if label != steps[0].component {
+                unlabelled += steps.len() as u64;
             }
-        }
-        for (label, step) in longest {
             let component = self.component(label);
-            (component.last_seconds, component.budget_seconds) = (Some(step.duration_seconds), step.timeout_seconds);
+            for step in steps {
+                component.disposes.entry(step.outcome).or_default().add(1, now);
+                if step.outcome != StepOutcome::Skipped {
+                    component.duration.observe(step.duration_seconds);
+                    let longest = longest.entry(label).or_insert(step);
+                    if step.duration_seconds >= longest.duration_seconds {
+                        *longest = step;
+                        component.last_seconds = Some(step.duration_seconds);
+                        component.budget_seconds = step.timeout_seconds;
+                    }
+                }
+            }
         }
         let dropped = [
             ("journal_full", report.dropped_events),
@@ -139,6 +151,7 @@ impl ServiceTotals {
             .retain(|_, component| keep(&mut component.disposes, cutoff) | keep(&mut component.findings, cutoff));
         keep(&mut self.findings, cutoff);
         keep(&mut self.dropped, cutoff);
+        keep(&mut self.requests, cutoff);
         self.starts = self.starts.filter(|starts| starts.last >= cutoff);
         keep(&mut self.shutdowns, cutoff) || self.starts.is_some()
     }

@@ -126,7 +126,7 @@ pub(super) fn explain(report: &Report) -> String {
 }
 
 /// Unix seconds as `2027-01-02 10:00:00 UTC`.
-pub(super) fn utc(seconds: f64) -> String {
+pub fn utc(seconds: f64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(seconds as u64);
     humantime::format_rfc3339_seconds(time).to_string().replace('T', " ").replace('Z', " UTC")
 }

@@ -2,13 +2,16 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use headers::authorization::Basic;
 use headers::{Authorization, HeaderMapExt, Host, Origin};
 use hyper::header::{AUTHORIZATION, ORIGIN, WWW_AUTHENTICATE};
-use hyper::{HeaderMap, Method, Request, StatusCode};
+use hyper::{HeaderMap, Method, StatusCode};
 use subtle::ConstantTimeEq;
 
-use super::reply::{self, Reply};
+use super::{Refusal, Shared, journals};
 use crate::delivery::Push;
 
 pub(super) enum Access {
@@ -23,20 +26,29 @@ pub fn is_loopback(address: SocketAddr) -> bool {
     address.ip().to_canonical().is_loopback()
 }
 
+pub(super) async fn guard(State(state): Shared, request: Request, next: Next) -> Response {
+    let Some(denial) = state.access.denial(&request) else { return next.run(request).await };
+    if request.uri().path().starts_with(journals::PATH) {
+        state.health.refuse("unauthorized");
+    }
+    journals::discard(request.into_body());
+    denial
+}
+
 impl Access {
     pub(super) fn new(address: SocketAddr) -> Self {
         Push::token().map_or(if is_loopback(address) { Self::Local } else { Self::Nobody }, Self::Token)
     }
 
     /// The answer to a request that is not allowed.
-    pub(super) fn denial<Body>(&self, request: &Request<Body>) -> Option<Reply> {
-        let forbidden = |why| Some(reply::error(StatusCode::FORBIDDEN, why));
+    fn denial(&self, request: &Request) -> Option<Response> {
+        let forbidden = |why| Some(Refusal::new(StatusCode::FORBIDDEN, why).into_response());
         match self {
             Self::Token(token) if bears(request.headers(), token) => None,
             Self::Token(_) => {
                 let denial =
-                    reply::error(StatusCode::UNAUTHORIZED, "send LASTGASP_TOKEN as a Bearer token or a Basic password");
-                Some(reply::with_header(denial, WWW_AUTHENTICATE, r#"Basic realm="lastgasp", charset="UTF-8""#))
+                    Refusal::new(StatusCode::UNAUTHORIZED, "send LASTGASP_TOKEN as a Bearer token or a Basic password");
+                Some(([(WWW_AUTHENTICATE, r#"Basic realm="lastgasp", charset="UTF-8""#)], denial).into_response())
             }
             Self::Nobody => forbidden("off loopback this needs LASTGASP_TOKEN to be set"),
             Self::Local => match request.headers().typed_get::<Host>().filter(names_this_machine) {
@@ -66,7 +78,7 @@ fn names_this_machine(host: &Host) -> bool {
         || name.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
 }
 
-fn is_cross_site<Body>(request: &Request<Body>, host: &Host) -> bool {
+fn is_cross_site(request: &Request, host: &Host) -> bool {
     let headers = request.headers();
     let says = |name: &str, value: &str| headers.get(name).is_some_and(|given| given == value);
     let same_origin =

@@ -1,22 +1,23 @@
 //! Accepts connections, and bounds how many there are and how long each may take.
 
-use std::convert::Infallible;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
+use axum::Router;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use socket2::{Domain, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Site;
+use super::HttpState;
 
 /// Room for a fleet of 2,000 that stops at once. Further ones wait in the kernel's backlog, which is as long.
 const MAX_CONNECTIONS: u32 = 4096;
@@ -38,8 +39,8 @@ const LIFETIME: Duration = Duration::from_secs(60);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 
 /// Takes `address`, which is `HOST:PORT`, or `:PORT` for every interface. Gives the address that was bound.
-pub fn bind(address: &str) -> Result<(std::net::TcpListener, SocketAddr), String> {
-    let listen = || {
+pub fn bind(address: &str) -> anyhow::Result<(std::net::TcpListener, SocketAddr)> {
+    let listen = || -> io::Result<_> {
         let whole = if address.starts_with(':') { format!("0.0.0.0{address}") } else { address.to_owned() };
         let address =
             whole.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::AddrNotAvailable)?;
@@ -54,22 +55,24 @@ pub fn bind(address: &str) -> Result<(std::net::TcpListener, SocketAddr), String
         let listener = std::net::TcpListener::from(socket);
         listener.local_addr().map(|bound| (listener, bound))
     };
-    listen().map_err(|error: io::Error| format!("cannot listen on {address}: {error}"))
+    listen().with_context(|| format!("cannot listen on {address}"))
 }
 
-impl Site {
+impl HttpState {
     /// Serves until `stop`, then finishes the requests in flight. The caller bounds how long that takes.
     pub async fn serve(self: Arc<Self>, listener: std::net::TcpListener, stop: CancellationToken) -> io::Result<()> {
-        let (listener, slots) = (TcpListener::from_std(listener)?, Arc::new(Semaphore::new(MAX_CONNECTIONS as usize)));
+        let listener = TcpListener::from_std(listener)?;
+        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+        let router = self.router();
         let accept = async {
             while let Ok(slot) = Arc::clone(&slots).acquire_owned().await {
                 let Ok((stream, _)) = listener.accept().await else {
                     sleep(PAUSE_AFTER_ERROR).await;
                     continue;
                 };
-                let (site, stop) = (Arc::clone(&self), stop.child_token());
+                let conversation = converse(router.clone(), stream, stop.child_token());
                 tokio::spawn(async move {
-                    site.converse(stream, stop).await;
+                    conversation.await;
                     drop(slot);
                 });
             }
@@ -79,15 +82,14 @@ impl Site {
         let _ = slots.acquire_many(MAX_CONNECTIONS).await;
         Ok(())
     }
+}
 
-    async fn converse(&self, stream: TcpStream, stop: CancellationToken) {
-        let service = service_fn(|request| Box::pin(async { Ok::<_, Infallible>(self.answer(request).await) }));
-        let mut builder = http1::Builder::new();
-        builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(BUFFER_BYTES).half_close(true);
-        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-        if timeout(LIFETIME, stop.run_until_cancelled(connection.as_mut())).await.ok().flatten().is_none() {
-            connection.as_mut().graceful_shutdown();
-            let _ = timeout(LIFETIME, connection).await;
-        }
+async fn converse(router: Router, stream: TcpStream, stop: CancellationToken) {
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(BUFFER_BYTES).half_close(true);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    if timeout(LIFETIME, stop.run_until_cancelled(connection.as_mut())).await.ok().flatten().is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = timeout(LIFETIME, connection).await;
     }
 }

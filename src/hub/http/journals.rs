@@ -2,65 +2,96 @@
 
 use std::time::Duration;
 
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Query, Request, State};
 use http_body_util::BodyExt;
-use hyper::body::{Body, Incoming};
+use hyper::StatusCode;
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
-use hyper::{Request, StatusCode};
-use serde_json::json;
+use hyper::http::request::Parts as Head;
+use serde::{Deserialize, Serialize};
 use tokio::sync::SemaphorePermit;
+use tokio::time::{Instant, timeout, timeout_at};
 
-use super::Site;
-use super::reply::{self, Reply};
-use crate::hub::Hub;
+use super::{HttpState, Refusal, Shared};
+use crate::delivery::Part;
 use crate::hub::store::Rejection;
 use crate::journal::{MAX_JOURNAL_BYTES, is_valid_id};
+
+pub(super) const PATH: &str = "/v1/journals/";
 
 /// A sender gives up after as long.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(1);
 
-impl Site {
-    pub(super) async fn take_journal(&self, hub: &Hub, id: &str, request: Request<Incoming>) -> Reply {
-        let offset = offset_of(id, &request);
-        let mut body = request.into_body();
-        let received = match offset {
-            Ok(offset) => self.receive(&mut body).await.map(|(bytes, budget)| (offset, bytes, budget)),
-            Err((status, why)) => Err(self.refuse("invalid", reply::error(status, why))),
-        };
-        let (offset, bytes, _budget) = match received {
-            Ok(received) => received,
-            Err(refusal) => {
-                discard(body);
-                return refusal;
-            }
-        };
-        match hub.append(id, offset, bytes.into()).await {
-            Ok(length) => reply::json(StatusCode::OK, &json!({ "length": length })),
-            Err(rejection) => rejected(&rejection),
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Position {
+    offset: usize,
+    replace: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Taken {
+    length: usize,
+}
+
+pub(super) async fn take(State(state): Shared, request: Request) -> Result<Json<Taken>, Refusal> {
+    let hub = state.hub()?;
+    if !state.takes_journals {
+        return Err(Refusal::not_found("this is no hub; push to `lastgasp serve`"));
+    }
+    let (head, mut body) = request.into_parts();
+    let id = head.uri.path().strip_prefix(PATH).unwrap_or_default();
+    let received = async { Ok::<_, Refusal>((state.position(id, &head)?, state.receive(&mut body).await?)) }.await;
+    let (Position { offset, replace }, (bytes, _budget)) = received.inspect_err(|_| discard(body))?;
+    Ok(Json(Taken { length: hub.append(Part { id, offset, bytes: bytes.into(), replace }).await? }))
+}
+
+/// A client that sends before it reads sees a reset, not our answer, unless its body is read for a moment.
+pub(super) fn discard(mut body: Body) {
+    tokio::spawn(timeout(DISCARD_TIMEOUT, async move { while let Some(Ok(_)) = body.frame().await {} }));
+}
+
+impl HttpState {
+    fn position(&self, id: &str, head: &Head) -> Result<Position, Refusal> {
+        if !is_valid_id(id) {
+            return Err(self.invalid(StatusCode::BAD_REQUEST, "an id matches [A-Za-z0-9_-]{1,64}"));
+        }
+        // A web page cannot send this type to another site without asking first.
+        let kind = head.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split(';').next());
+        if !kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/x-ndjson"))
+            || head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity")
+        {
+            return Err(self.invalid(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send application/x-ndjson, uncompressed"));
+        }
+        match Query::<Position>::try_from_uri(&head.uri) {
+            Ok(Query(position)) if !position.replace || position.offset == 0 => Ok(position),
+            _ => Err(self.invalid(StatusCode::BAD_REQUEST, "offset is a number of bytes, and 0 with replace=true")),
         }
     }
 
     /// Reads the body. Each byte takes from the budget as it arrives, so a slow client holds only what it has sent.
-    async fn receive(&self, body: &mut Incoming) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Reply> {
-        let (mut bytes, mut budget) = (Vec::new(), None::<SemaphorePermit>);
-        let deadline = tokio::time::Instant::now() + BODY_TIMEOUT;
-        let invalid = |status, why| self.refuse("invalid", reply::error(status, why));
+    async fn receive(&self, body: &mut Body) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Refusal> {
+        let mut bytes = Vec::new();
+        let mut budget = None::<SemaphorePermit>;
+        let deadline = Instant::now() + BODY_TIMEOUT;
         loop {
-            if bytes.len() as u64 + body.size_hint().lower().min(u32::MAX.into()) > MAX_JOURNAL_BYTES as u64 {
-                return Err(self.refuse("too_large", rejected(&Rejection::TooLarge)));
+            if body.size_hint().lower().saturating_add(bytes.len() as u64) > MAX_JOURNAL_BYTES as u64 {
+                self.health.refuse(Rejection::TooLarge.reason());
+                return Err(Rejection::TooLarge.into());
             }
-            let frame = tokio::time::timeout_at(deadline, body.frame()).await;
-            let Some(frame) = frame.map_err(|_| invalid(StatusCode::REQUEST_TIMEOUT, "the body took over 10 s"))?
-            else {
-                return Ok((bytes, budget));
+            let data = match timeout_at(deadline, body.frame()).await {
+                Ok(Some(Ok(frame))) => frame.into_data().unwrap_or_default(),
+                Ok(None) => return Ok((bytes, budget)),
+                Ok(Some(Err(_))) => return Err(self.invalid(StatusCode::BAD_REQUEST, "the body broke off")),
+                Err(_) => return Err(self.invalid(StatusCode::REQUEST_TIMEOUT, "the body took over 10 s")),
             };
-            let data = frame
-                .map_err(|_| invalid(StatusCode::BAD_REQUEST, "the body broke off"))?
-                .into_data()
-                .unwrap_or_default();
-            let permit =
-                self.body_budget.try_acquire_many(data.len() as u32).map_err(|_| self.refuse("busy", reply::busy()))?;
+            let Ok(permit) = self.body_budget.try_acquire_many(data.len() as u32) else {
+                self.health.refuse("busy");
+                return Err(Refusal::busy());
+            };
             match &mut budget {
                 Some(held) => held.merge(permit),
                 None => budget = Some(permit),
@@ -68,37 +99,9 @@ impl Site {
             bytes.extend_from_slice(&data);
         }
     }
-}
 
-/// A client that sends before it reads sees a reset, not our answer, unless its body is read for a moment.
-pub(super) fn discard(mut body: Incoming) {
-    tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, async move { while let Some(Ok(_)) = body.frame().await {} }));
-}
-
-fn offset_of(id: &str, request: &Request<Incoming>) -> Result<usize, (StatusCode, &'static str)> {
-    if !is_valid_id(id) {
-        return Err((StatusCode::BAD_REQUEST, "an id matches [A-Za-z0-9_-]{1,64}"));
-    }
-    // A web page cannot send this type to another site without asking first.
-    let kind = request.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split(';').next());
-    if !kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/x-ndjson"))
-        || request.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity")
-    {
-        return Err((StatusCode::UNSUPPORTED_MEDIA_TYPE, "send application/x-ndjson, uncompressed"));
-    }
-    let mut query = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
-    let offset = query.find(|(name, _)| name == "offset").map_or(Ok(0), |(_, offset)| offset.parse());
-    offset.map_err(|_| (StatusCode::BAD_REQUEST, "offset is a number of bytes"))
-}
-
-fn rejected(rejection: &Rejection) -> Reply {
-    let message = rejection.to_string();
-    match rejection {
-        Rejection::Gap { length } | Rejection::Differs { length } => {
-            reply::json(StatusCode::CONFLICT, &json!({ "error": message, "length": length }))
-        }
-        Rejection::TooLarge => reply::error(StatusCode::PAYLOAD_TOO_LARGE, &message),
-        Rejection::TooManyServices => reply::error(StatusCode::UNPROCESSABLE_ENTITY, &message),
-        Rejection::Failed(_) => reply::error(StatusCode::SERVICE_UNAVAILABLE, &message),
+    fn invalid(&self, status: StatusCode, why: &str) -> Refusal {
+        self.health.refuse("invalid");
+        Refusal::new(status, why)
     }
 }

@@ -5,7 +5,7 @@ mod connections;
 mod journals;
 mod metrics;
 mod pages;
-mod reply;
+mod refusal;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -13,24 +13,30 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use access::Access;
 pub use access::is_loopback;
+use axum::Router;
+use axum::extract::State;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
 pub use connections::bind;
-use hyper::body::Incoming;
-use hyper::{Method, Request, StatusCode, Uri};
+use hyper::header::{HeaderValue, X_CONTENT_TYPE_OPTIONS};
+use hyper::{StatusCode, Uri};
 use prometheus::proto::MetricFamily;
-use reply::Reply;
+use refusal::Refusal;
 use tokio::sync::{Semaphore, watch};
+use tower_http::set_header::SetResponseHeaderLayer;
 
 use super::{Health, Hub};
 use crate::delivery::{Connector, connector, readiness};
 
-/// The most that request bodies may hold in memory together. Pages have as much again, so that no reader starves a sender.
+/// The most that request bodies may hold in memory together. Pages have as much again, so that no reader starves a
+/// sender.
 const BODY_BUDGET_BYTES: usize = 64 << 20;
 
 /// Each holds the totals as they were when it began.
 const MAX_SCRAPES: usize = 64;
 
 /// What one listening address serves.
-pub struct Site {
+pub struct HttpState {
     access: Access,
     health: Health,
     /// None when journals are pushed elsewhere.
@@ -51,8 +57,10 @@ pub struct Site {
     last_scrape_finished: watch::Sender<u64>,
 }
 
-impl Site {
-    /// A site on `address` with only the probes and our own health.
+type Shared = State<Arc<HttpState>>;
+
+impl HttpState {
+    /// Serves only the probes and our own health on `address`.
     pub fn new(address: SocketAddr, health: Health) -> Self {
         Self {
             access: Access::new(address),
@@ -76,51 +84,38 @@ impl Site {
         self.app_readiness = Some((connector(&url), url));
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> Reply {
-        let path = request.uri().path();
-        let reads = matches!(*request.method(), Method::GET | Method::HEAD);
-        match path {
-            "/metrics" if reads => return self.metrics(request.method()).await,
-            "/healthz" if reads => return reply::text(StatusCode::OK, "ok"),
-            "/readyz" if reads => return self.readiness().await,
-            _ => {}
-        }
-        let journal = path.strip_prefix("/v1/journals/").map(str::to_owned);
-        if let Some(denial) = self.access.denial(&request) {
-            journals::discard(request.into_body());
-            return if journal.is_some() { self.refuse("unauthorized", denial) } else { denial };
-        }
-        let Some(hub) = &self.hub else { return reply::error(StatusCode::NOT_FOUND, "reports are on the hub") };
-        match journal {
-            Some(_) if !self.takes_journals => {
-                reply::error(StatusCode::NOT_FOUND, "this is no hub; push to `lastgasp serve`")
-            }
-            Some(id) if request.method() == Method::POST => self.take_journal(hub, &id, request).await,
-            Some(_) => reply::wrong_method("POST"),
-            None if reads => self
-                .page(hub, request.uri())
-                .await
-                .unwrap_or_else(|error| reply::error(StatusCode::INTERNAL_SERVER_ERROR, &error)),
-            None => reply::wrong_method("GET, HEAD"),
-        }
+    fn router(self: Arc<Self>) -> Router {
+        Router::new()
+            .route("/", get(pages::index))
+            .route("/shutdowns/{id}", get(pages::report))
+            .route("/v1/shutdowns/{id}", get(pages::report_json))
+            .route("/v1/journals/", post(journals::take))
+            .route("/v1/journals/{*id}", post(journals::take))
+            .fallback(async || Refusal::not_found("no such page"))
+            .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "use another method"))
+            // This guards the routes above it. Those below are open to all.
+            .layer(from_fn_with_state(Arc::clone(&self), access::guard))
+            .route("/metrics", get(metrics::scrape))
+            .route("/healthz", get("ok\n"))
+            .route("/readyz", get(ready))
+            .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")))
+            .with_state(self)
     }
 
-    async fn readiness(&self) -> Reply {
-        let app = match &self.app_readiness {
-            Some((connector, url)) if !self.stopping.load(Ordering::Relaxed) => {
-                readiness(connector.clone(), url.clone()).await
-            }
-            _ => Ok(()),
-        };
-        match app {
-            _ if self.stopping.load(Ordering::Relaxed) => reply::text(StatusCode::SERVICE_UNAVAILABLE, "stopping"),
-            Ok(()) => reply::text(StatusCode::OK, "ready"),
-            Err(_) => reply::text(StatusCode::SERVICE_UNAVAILABLE, "the app is not ready"),
-        }
+    fn hub(&self) -> Result<&Hub, Refusal> {
+        self.hub.as_ref().ok_or_else(|| Refusal::not_found("reports are on the hub"))
     }
+}
 
-    fn refuse(&self, reason: &str, reply: Reply) -> Reply {
-        self.health.refused_journals.with_label_values(&[reason]).inc();
-        reply
+async fn ready(State(state): Shared) -> (StatusCode, &'static str) {
+    let is_stopping = || state.stopping.load(Ordering::Relaxed);
+    let app = match &state.app_readiness {
+        Some((connector, url)) if !is_stopping() => readiness(connector.clone(), url.clone()).await,
+        _ => Ok(()),
+    };
+    match app {
+        _ if is_stopping() => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        Ok(()) => (StatusCode::OK, "ready\n"),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the app is not ready\n"),
     }
 }

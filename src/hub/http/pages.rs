@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
+use axum::extract::{Path, RawQuery, State};
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use http_body_util::Full;
-use hyper::header::CONTENT_SECURITY_POLICY;
-use hyper::{StatusCode, Uri};
+use hyper::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::reply::{self, Reply};
-use super::{BODY_BUDGET_BYTES, Site};
-use crate::export::html::{self, Filter, Index};
-use crate::export::{Report, trace};
-use crate::hub::Hub;
+use super::{BODY_BUDGET_BYTES, HttpState, Refusal, Shared};
+use crate::export::Report;
+use crate::export::otlp::trace::trace_id;
+use crate::hub::pages::{self, Index};
+use crate::hub::store::{Filter, Signal, judged};
 use crate::journal::now;
 
 const HTML: &str = "text/html; charset=utf-8";
+const JSON: &str = "application/json";
 
 /// The pages have no script and load nothing.
 const POLICY: &str =
@@ -23,59 +24,44 @@ const POLICY: &str =
 
 const PAGE_LENGTH: u32 = 100;
 
-impl Site {
-    pub(super) async fn page(&self, hub: &Hub, uri: &Uri) -> Result<Reply, String> {
-        if let Some(id) = uri.path().strip_prefix("/v1/shutdowns/") {
-            self.report(hub, id, reply::JSON, Report::to_json).await
-        } else if let Some(id) = uri.path().strip_prefix("/shutdowns/") {
-            self.report(hub, id, HTML, html::hub_report).await
-        } else if uri.path() == "/" {
-            self.index(hub, Filter::parse(uri.query().unwrap_or_default())).await
-        } else {
-            Ok(reply::error(StatusCode::NOT_FOUND, "no such page"))
-        }
-    }
+pub(super) async fn index(State(state): Shared, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
+    let filter = Filter::parse(&query.unwrap_or_default());
+    let index = state.hub()?.with(move |store| {
+        let mut shutdowns = store.recent(&filter, PAGE_LENGTH + 1)?;
+        let older = shutdowns.drain(shutdowns.len().min(PAGE_LENGTH as usize)..).next().map(|(number, _)| number + 1);
+        let shutdowns = shutdowns.into_iter().map(|(_, listing)| listing).collect();
+        Ok(Index { shutdowns, older, services: store.totals().services.keys().cloned().collect(), filter, now: now() })
+    });
+    state.within_budget(HTML, pages::index(&index.await?))
+}
 
-    async fn index(&self, hub: &Hub, filter: Filter) -> Result<Reply, String> {
-        let index = hub.with(move |store| {
-            let mut shutdowns = store.recent(&filter, PAGE_LENGTH + 1)?;
-            let older =
-                shutdowns.drain(shutdowns.len().min(PAGE_LENGTH as usize)..).next().map(|(number, _)| number + 1);
-            let shutdowns = shutdowns.into_iter().map(|(_, listing)| listing).collect();
-            Ok(Index {
-                shutdowns,
-                older,
-                services: store.totals().services.keys().cloned().collect(),
-                filter,
-                now: now(),
-            })
-        });
-        Ok(self.within_budget(HTML, html::index(&index.await?)))
-    }
+pub(super) async fn report(State(state): Shared, Path(id): Path<String>) -> Result<Response, Refusal> {
+    state.within_budget(HTML, state.render(id, pages::report).await?)
+}
 
-    async fn report(
-        &self,
-        hub: &Hub,
-        id: &str,
-        kind: &'static str,
-        render: fn(&Report) -> String,
-    ) -> Result<Reply, String> {
-        let (id, turn) = (id.to_owned(), Arc::clone(&self.rendering).acquire_owned().await);
-        let (stored, traced) = hub.with(move |store| Ok((store.journal(&id)?, store.exports_traces))).await?;
-        let rendered = tokio::task::spawn_blocking(move || {
-            let (_turn, stored) = (turn, stored?);
-            let mut report = Report::of(&stored.journal())?;
-            report.trace_id = report.trace_id.or_else(|| traced.then(|| trace::trace_id(&stored.id)));
-            Some(render(&Report { id: stored.id, ..report }))
+pub(super) async fn report_json(State(state): Shared, Path(id): Path<String>) -> Result<Response, Refusal> {
+    state.within_budget(JSON, state.render(id, Report::to_json).await?)
+}
+
+impl HttpState {
+    async fn render(&self, id: String, render: fn(&Report) -> String) -> Result<String, Refusal> {
+        let hub = self.hub()?;
+        let unknown = || Refusal::not_found("no shutdown is stored under this id");
+        let turn = Arc::clone(&self.rendering).acquire_owned().await;
+        let found = hub.with(move |store| Ok((store.journal(&id)?, store.signals.contains(&Signal::Traces))));
+        let (stored, traced) = found.await?;
+        let rendered = hub.read(stored.ok_or_else(unknown)?, move |stored| {
+            let _held_until_now = turn;
+            let id = stored.id.clone();
+            let mut report = judged(&id, &stored.journal(), Report::of)?;
+            report.trace_id = report.trace_id.or_else(|| traced.then(|| trace_id(&id)));
+            Some(render(&Report { id, ..report }))
         });
-        Ok(match rendered.await.map_err(|error| error.to_string())? {
-            Some(text) => self.within_budget(kind, text),
-            None => reply::error(StatusCode::NOT_FOUND, "no shutdown is stored under this id"),
-        })
+        rendered.await?.ok_or_else(unknown)
     }
 
     /// A reply whose bytes count against the budget until the client has read them.
-    fn within_budget(&self, kind: &'static str, text: String) -> Reply {
+    fn within_budget(&self, kind: &'static str, text: String) -> Result<Response, Refusal> {
         struct Counted {
             text: String,
             _budget: OwnedSemaphorePermit,
@@ -86,8 +72,8 @@ impl Site {
             }
         }
         let cost = text.len().min(BODY_BUDGET_BYTES / 2) as u32;
-        let Ok(budget) = Arc::clone(&self.page_budget).try_acquire_many_owned(cost) else { return reply::busy() };
-        let body = Full::new(Bytes::from_owner(Counted { text, _budget: budget }));
-        reply::with_header(reply::of(StatusCode::OK, kind, body), CONTENT_SECURITY_POLICY, POLICY)
+        let budget = Arc::clone(&self.page_budget).try_acquire_many_owned(cost).map_err(|_| Refusal::busy())?;
+        let body = Bytes::from_owner(Counted { text, _budget: budget });
+        Ok(([(CONTENT_TYPE, kind), (CONTENT_SECURITY_POLICY, POLICY)], body).into_response())
     }
 }

@@ -1,119 +1,132 @@
-//! Takes in a part of a journal. However a journal is cut and repeated, the totals come out the same.
+//! Takes in a piece of a journal. However a journal is cut and repeated, the totals come out the same.
+
+use std::mem::discriminant;
 
 use rusqlite::Result;
 
-use super::Store;
-use super::record::{PIECE_OVERHEAD, Record, before_begin};
-use crate::journal::{Entry, Event, Journal, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, Stage, lines, read_line};
+use super::piece::{Piece, parse_lines};
+use super::record::{PIECE_OVERHEAD, Record};
+use super::stored::{Ending, SHORT_JOURNAL_BYTES, Stored};
+use super::verdict::{Verdict, contained};
+use super::{Rejection, Store};
+use crate::journal::{Entry, Event, Journal, Line, MAX_LINE_BYTES, Progress, Stage, lines, read_line};
 use crate::timeline::{Owners, service_name};
 
 /// Start-up is over by then, and reading a longer journal again for each new listener would take quadratic time.
 const MAX_BYTES_FOR_OWNERS: usize = 256 << 10;
 
-/// Without this, a sender could have the disk written to with empty requests.
-const HEARTBEAT_SAVED_AFTER_SECONDS: f64 = 600.0;
-
-/// Why a part was not stored.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Rejection {
-    #[error("the part starts after the end of what is stored")]
-    Gap { length: usize },
-    #[error("the part differs from what is stored under this id")]
-    Differs { length: usize },
-    #[error("a journal may hold 8 MiB")]
-    TooLarge,
-    #[error("this hub already has 1,000 services")]
-    TooManyServices,
-    #[error("the store failed: {0}")]
-    Failed(String),
+/// What became of a piece that was not refused.
+#[derive(Debug)]
+pub enum Appended {
+    /// It is stored, and the journal is this long.
+    Length(usize),
+    /// It closes a long journal, and is not stored until it comes again with the verdict on this.
+    NeedsVerdict(Box<Stored>),
 }
 
 impl Store {
-    /// Stores `bytes` as the part of journal `id` from `offset`, and gives the journal's length.
-    pub fn append(&mut self, id: &str, offset: usize, bytes: &[u8]) -> Result<Result<usize, Rejection>> {
-        let end = offset.saturating_add(bytes.len());
-        if end > MAX_JOURNAL_BYTES {
-            return Ok(Err(Rejection::TooLarge));
-        }
-        let mut record = self.record_by_id(id)?.unwrap_or_else(|| Record { id: id.to_owned(), ..Record::default() });
+    pub fn append(&mut self, mut piece: Piece) -> Result<Result<Appended, Rejection>> {
+        let end = piece.offset + piece.bytes.len();
+        let known = self.record_by_id(&piece.id)?;
+        let mut record = known.unwrap_or_else(|| Record { id: std::mem::take(&mut piece.id), ..Record::default() });
         let length = record.length;
         if record.evicted {
-            return Ok(Ok(length.max(end)));
+            return Ok(Ok(Appended::Length(length.max(end))));
         }
-        if offset > length {
+        if piece.offset > length {
             return Ok(Err(Rejection::Gap { length }));
         }
-        let (repeated, new) = bytes.split_at(length.min(end) - offset);
-        if self.bytes(&record, offset..length.min(end))? != repeated {
+        if piece.replace && length > 0 {
+            return self.replace(record, piece);
+        }
+        let repeated = piece.bytes.split_to(length.min(end) - piece.offset);
+        if self.bytes(record.key, piece.offset..length.min(end))? != repeated {
             return Ok(Err(Rejection::Differs { length }));
         }
-        if !new.is_empty() {
-            return self.grow(record, new);
+        if piece.bytes.is_empty() {
+            self.hear(&mut record)?;
+            return Ok(Ok(Appended::Length(length)));
         }
-        let heard = self.heard_now();
-        if let Some(open) = record.key.and_then(|key| self.open_shutdowns.get_mut(&key)) {
-            *open = heard;
-        } else if record.key.is_some() && self.now - record.heard_at > HEARTBEAT_SAVED_AFTER_SECONDS {
-            record.heard_at = self.now;
-            self.save(&mut record)?;
-        }
-        Ok(Ok(length))
-    }
-
-    fn grow(&mut self, mut record: Record, new: &[u8]) -> Result<Result<usize, Rejection>> {
-        let before = record.clone();
-        let fresh = self.scan(&mut record, new)?;
-        if let Some(name) = service_name(&fresh.entries).filter(|_| record.service.is_none()) {
-            let now = self.now;
-            let Some(totals) = self.service(name) else { return Ok(Err(Rejection::TooManyServices)) };
-            totals.count_start(now);
-            record.service = Some(name.to_owned());
-        }
-        let closes = record.progress.stage == Stage::Stopped && before.progress.stage != Stage::Stopped;
-        record.length += new.len();
-        record.heard_at = self.now;
-        record.counted |= closes;
         // Keys give the order of eviction, and a journal that is sent again after one is young again.
-        if let Some(emptied) = record.key.take_if(|_| before.length == 0) {
+        if length == 0
+            && let Some(emptied) = record.key.take()
+        {
             self.execute("DELETE FROM journals WHERE key = ?", [emptied])?;
         }
-        let key = self.save(&mut record)?;
-        self.execute("INSERT INTO pieces VALUES (?, ?, ?)", (key, before.length as u32, new))?;
-        self.draft.stored_bytes += new.len() + PIECE_OVERHEAD;
-
-        let names_owners = before.progress.stage == Stage::Running
-            && before.scanned <= MAX_BYTES_FOR_OWNERS
-            && (before.service != record.service || before_begin(&fresh.entries).iter().any(changes_owners));
-        if closes || names_owners {
-            // Lines after the closing one would count or not by how the journal was cut, so they never do.
-            let journal =
-                if before.scanned == 0 { fresh } else { Journal::parse(&self.bytes(&record, 0..record.scanned)?) };
-            if names_owners && let Some(totals) = record.service.as_deref().and_then(|name| self.service(name)) {
-                totals.set_signal_owners(&Owners::of(before_begin(&journal.entries)).counts());
-            }
-            if closes {
-                self.close(&record, &journal.closed(), !before.counted)?;
-            }
-        }
-        Ok(Ok(record.length))
+        self.grow(record, piece)
     }
 
-    /// Reads the lines that `new` completes, up to the one that closes the shutdown.
-    fn scan(&self, record: &mut Record, new: &[u8]) -> Result<Journal> {
+    /// Starts the same life again from other bytes. What has been counted of it stays counted.
+    fn replace(&mut self, record: Record, piece: Piece) -> Result<Result<Appended, Rejection>> {
+        let identity = |entry: &Entry| (entry.t, discriminant(&entry.event));
+        let offered = piece.lines.iter().find_map(|(_, line)| line.entry.as_ref());
+        if offered.is_none() || offered.map(identity) != self.first_entry(&record)?.as_ref().map(identity) {
+            return Ok(Err(Rejection::Differs { length: record.length }));
+        }
+        self.delete_pieces(record.key)?;
+        self.grow(Record { length: 0, scanned: 0, progress: Progress::default(), ..record }, piece)
+    }
+
+    pub(super) fn first_entry(&self, record: &Record) -> Result<Option<Entry>> {
+        let start = self.bytes(record.key, 0..record.length.min(MAX_LINE_BYTES))?;
+        Ok(lines(&start).find_map(|line| read_line(line).entry))
+    }
+
+    /// Adds the piece's bytes, which follow the stored ones.
+    fn grow(&mut self, mut record: Record, mut piece: Piece) -> Result<Result<Appended, Rejection>> {
+        let before = record.clone();
+        let fresh = self.scan(&mut record, &mut piece)?;
+        let closes = record.progress.stage == Stage::Stopped && before.progress.stage != Stage::Stopped;
+        let judged = piece.verdict.take().filter(|verdict| verdict.length == record.scanned);
+        // Lines after the closing one would count or not by how the journal was cut, so they never do.
+        let scanned = || Stored::of(&before, Ending::Closed).with_piece(&piece.bytes, record.scanned);
+        if closes && judged.is_none() && before.scanned > 0 && record.scanned > SHORT_JOURNAL_BYTES {
+            return Ok(Ok(Appended::NeedsVerdict(Box::new(scanned()))));
+        }
+        let before_begin = |entry: &&Entry| !matches!(entry.event, Event::Begin(_));
+        let service = if record.service.is_none() { service_name(&fresh.entries).map(str::to_owned) } else { None };
+        let names_owners = before.progress.stage == Stage::Running
+            && !before.counted
+            && before.scanned <= MAX_BYTES_FOR_OWNERS
+            && (service.is_some() || fresh.entries.iter().take_while(before_begin).any(changes_owners));
+        let needs_all = before.scanned > 0 && (names_owners || closes && judged.is_none());
+        let journal = if needs_all { self.load(scanned())?.parse() } else { fresh };
+
+        if let Some(name) = service {
+            let now = self.now;
+            let Some(totals) = self.service(&name) else { return Ok(Err(Rejection::TooManyServices)) };
+            totals.count_start(now);
+            record.service = Some(name);
+        }
+        record.length += piece.bytes.len();
+        record.heard_at = self.now;
+        // Once it is closed, this says why.
+        record.silence_seen &= record.counted;
+        record.counted |= closes;
+        let key = self.save(&mut record)?;
+        self.execute("INSERT INTO pieces VALUES (?, ?, ?)", (key, before.length as u32, &piece.bytes[..]))?;
+        self.draft.stored_bytes += piece.bytes.len() + PIECE_OVERHEAD;
+
+        if names_owners && let Some(totals) = record.service.as_deref().and_then(|name| self.service(name)) {
+            let start_up = &journal.entries[..journal.entries.iter().take_while(before_begin).count()];
+            contained(|| totals.set_signal_owners(&Owners::of(start_up).counts()));
+        }
+        if closes {
+            let verdict = judged.unwrap_or_else(|| Verdict::of(&record.id, &journal.closed()).into());
+            self.close(&record, &verdict, !before.counted)?;
+        }
+        Ok(Ok(Appended::Length(record.length)))
+    }
+
+    /// Takes in the lines that the piece completes, up to the one that closes the shutdown.
+    fn scan(&self, record: &mut Record, piece: &mut Piece) -> Result<Journal> {
         let mut fresh = Journal::default();
-        let may_end_a_line =
-            new.contains(&b'\n') || new.contains(&b'}') && record.length - record.scanned <= MAX_LINE_BYTES;
-        if record.progress.stage == Stage::Stopped || !may_end_a_line {
+        if record.progress.stage == Stage::Stopped {
             return Ok(fresh);
         }
-        let mut unread = self.bytes(record, record.scanned..record.length)?;
-        unread.extend_from_slice(new);
-        for bytes in lines(&unread) {
-            let line = read_line(bytes);
-            // The last line of a file may lack its line feed; one that is not yet whole waits for the next part.
-            if !bytes.ends_with(b"\n") && line.entry.is_none() {
-                break;
-            }
+        // Later lines are read again when the shutdown closes.
+        let is_start_up = record.progress.stage != Stage::Stopping;
+        for (length, line) in self.new_lines(record, piece)? {
             // An id names one life. That another has started shows that this one is over.
             if record.progress.stage == Stage::Stopping
                 && line.entry.as_ref().is_some_and(|entry| record.progress.is_next_life(entry))
@@ -121,14 +134,31 @@ impl Store {
                 record.progress.stage = Stage::Stopped;
                 break;
             }
-            record.scanned += bytes.len();
+            record.scanned += length;
             line.entry.iter().for_each(|entry| record.progress.observe(entry));
-            fresh.add(line);
+            if is_start_up {
+                fresh.add(line);
+            }
             if record.progress.stage == Stage::Stopped {
                 break;
             }
         }
         Ok(fresh)
+    }
+
+    /// The piece comes parsed. Only one that does not start at the first unread line is parsed again.
+    fn new_lines(&self, record: &Record, piece: &mut Piece) -> Result<Vec<(usize, Line<'static>)>> {
+        if piece.offset == record.scanned {
+            return Ok(std::mem::take(&mut piece.lines));
+        }
+        let may_end_a_line = piece.bytes.contains(&b'\n')
+            || piece.bytes.contains(&b'}') && record.length - record.scanned <= MAX_LINE_BYTES;
+        if !may_end_a_line {
+            return Ok(Vec::new());
+        }
+        let mut unread = self.bytes(record.key, record.scanned..record.length)?;
+        unread.extend_from_slice(&piece.bytes);
+        Ok(parse_lines(&unread))
     }
 }
 

@@ -2,12 +2,17 @@
 
 mod append;
 mod closing;
+mod listing;
 mod open;
 mod outbox;
+mod piece;
 mod record;
 mod retention;
+mod silence;
+mod stored;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod views;
 
 use std::collections::{BTreeSet, HashMap};
@@ -15,13 +20,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use append::Rejection;
-pub use outbox::PendingTrace;
+pub use append::Appended;
+pub use listing::Listing;
+pub use outbox::{Pending, Signal};
+pub use piece::{Piece, Rejection};
 use retention::Limits;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Result, Row};
+use silence::Heard;
+pub use stored::Stored;
+pub use verdict::{Verdict, judged};
+pub use views::Filter;
 
 use super::Health;
+use super::log::Notice;
 use crate::export::metrics::{ServiceTotals, Totals};
 
 /// The most services that may have totals.
@@ -31,13 +43,16 @@ const MAX_SERVICES: usize = 1000;
 pub struct Store {
     connection: Connection,
     health: Health,
-    /// Whether a closed shutdown's trace is queued for export.
-    pub exports_traces: bool,
+    /// What is queued for export when a shutdown closes.
+    pub signals: Vec<Signal>,
     /// The Unix time of the change in progress.
     now: f64,
     /// How long this hub has been listening. Silence is measured on it, so that our own downtime loses no shutdown.
     uptime: Duration,
+    /// Until this uptime, what arrives may be from before a freeze.
+    backlog_until: Duration,
     limits: Limits,
+    notices: Notices,
     /// As of the last commit.
     totals: Totals,
     stored_bytes: usize,
@@ -46,10 +61,12 @@ pub struct Store {
     draft: Draft,
 }
 
-#[derive(Clone, Copy)]
-struct Heard {
-    uptime: Duration,
-    at: f64,
+/// One for each limit.
+#[derive(Default)]
+struct Notices {
+    bytes: Notice,
+    ids: Notice,
+    services: Notice,
 }
 
 #[derive(Default)]
@@ -59,25 +76,29 @@ struct Draft {
     stored_bytes: usize,
     opened: BTreeSet<i64>,
     closed: BTreeSet<i64>,
-    pending_traces: i64,
+    pending_exports: [i64; Signal::ALL.len()],
 }
 
 impl Store {
     /// Opens the store at `path`, or a new one in memory.
     pub fn open(path: Option<&Path>, health: Health, now: f64) -> Result<Self, open::OpenError> {
         let (connection, totals, stored_bytes) = open::open(path)?;
-        let heard = Heard { uptime: Duration::ZERO, at: 0.0 };
         let open_shutdowns = connection
-            .prepare("SELECT key FROM journals WHERE stage = 1 AND NOT counted")?
-            .query_map([], |row| Ok((row.get(0)?, heard)))?
+            .prepare("SELECT key, silence_seen FROM journals WHERE stage = 1 AND NOT counted")?
+            .query_map([], |row| Ok((row.get(0)?, Heard::before_restart(row.get(1)?))))?
             .collect::<Result<_>>()?;
-        health.pending_traces.set(connection.query_row("SELECT count(*) FROM traces", [], |row| row.get(0))?);
+        for signal in Signal::ALL {
+            let sql = "SELECT count(*) FROM exports WHERE signal = ?";
+            health.exports[signal as usize].pending.set(connection.query_row(sql, [signal as u8], |row| row.get(0))?);
+        }
         let store = Self {
             connection,
             health,
-            exports_traces: false,
+            signals: Vec::new(),
             now,
             uptime: Duration::ZERO,
+            backlog_until: Duration::ZERO,
+            notices: Notices::default(),
             limits: if path.is_some() { Limits::ON_DISK } else { Limits::IN_MEMORY },
             totals,
             stored_bytes,
@@ -93,18 +114,16 @@ impl Store {
         &self.totals
     }
 
-    /// Whether any shutdown has begun and is not yet counted.
-    pub fn has_open_shutdowns(&self) -> bool {
-        !self.open_shutdowns.is_empty()
-    }
-
     /// Runs `work` at the Unix time `now` in one transaction, which is on disk when this returns.
-    /// If it fails, nothing has changed on disk or in memory.
+    /// If it fails, no journal or total has changed, and the hub counts as having been away.
     pub fn change<T>(&mut self, now: f64, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.now = now;
         self.draft = Draft { stored_bytes: self.stored_bytes, ..Draft::default() };
         self.execute("BEGIN", [])?;
         let result = work(self).and_then(|value| self.commit().map(|()| value));
+        if result.is_err() {
+            self.note_absence();
+        }
         if !self.connection.is_autocommit() {
             self.execute("ROLLBACK", [])?;
         }
@@ -138,7 +157,7 @@ impl Store {
         self.open_shutdowns.extend(draft.opened.into_iter().map(|key| (key, heard)));
         draft.closed.iter().for_each(|key| _ = self.open_shutdowns.remove(key));
         self.stored_bytes = draft.stored_bytes;
-        self.health.pending_traces.add(draft.pending_traces);
+        self.health.exports.iter().zip(draft.pending_exports).for_each(|(health, change)| health.pending.add(change));
         self.show_health();
         Ok(())
     }
@@ -148,19 +167,19 @@ impl Store {
         self.health.open_shutdowns.set(self.open_shutdowns.len() as i64);
     }
 
-    fn heard_now(&self) -> Heard {
-        Heard { uptime: self.uptime, at: self.now }
-    }
-
     /// A service's totals, to add to. None when there is no room for another service.
     fn service(&mut self, name: &str) -> Option<&mut ServiceTotals> {
-        let (committed, drafted) = (&self.totals.services, &mut self.draft.services);
+        let committed = &self.totals.services;
+        let drafted = &mut self.draft.services;
         if !drafted.contains_key(name) {
             let new = || drafted.keys().filter(|name| !committed.contains_key(*name)).count();
             let totals = match committed.get(name) {
                 Some(totals) => ServiceTotals::clone(totals),
                 None if committed.len() + new() < MAX_SERVICES => ServiceTotals::default(),
-                None => return None,
+                None => {
+                    self.notices.services.warn("the store has 1,000 services, so journals of further ones are refused");
+                    return None;
+                }
             };
             drafted.insert(name.into(), Some(totals));
         }

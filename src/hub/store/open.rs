@@ -15,7 +15,7 @@ use crate::journal::random_id;
 const APPLICATION_ID: i64 = 0x6c61_7374;
 
 /// Entry n takes a store from schema version n to n + 1. A released entry never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// Reading every page of a larger store would keep the hub down for longer than senders wait.
 const MAX_VERIFIED_BYTES: i64 = 8 << 20;
@@ -50,7 +50,8 @@ impl From<rusqlite::Error> for OpenError {
 pub(super) fn open(path: Option<&Path>) -> Result<(Connection, Totals, usize), OpenError> {
     let connection = path.map_or_else(|| Ok(Connection::open_in_memory()?), open_file)?;
     let number = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-    let (application, version) = (number("application_id")?, number("user_version")?);
+    let application = number("application_id")?;
+    let version = number("user_version")?;
     if application != APPLICATION_ID && (application != 0 || number("schema_version")? != 0) {
         return Err(OpenError::Foreign);
     }
@@ -74,7 +75,7 @@ pub(super) fn open(path: Option<&Path>) -> Result<(Connection, Totals, usize), O
     }
     let (totals, stored_bytes) = read_totals(&connection)?;
     connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(48);
     Ok((connection, totals, stored_bytes))
 }
 

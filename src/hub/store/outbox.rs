@@ -1,39 +1,64 @@
-//! Traces that wait for the backend. They are queued in the transaction that counts their shutdown.
+//! What waits for an OTLP backend. It is queued in the transaction that counts its shutdown.
 
 use rusqlite::Result;
 
-use super::Store;
-use super::record::Stored;
+use super::record::Record;
+use super::{Store, Stored};
 
-/// A trace to export.
+/// A kind of data that a backend takes. The store holds its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Traces = 0,
+}
+
+impl Signal {
+    pub const ALL: [Self; 1] = [Self::Traces];
+
+    /// As in the standard's variables and paths.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Traces => "traces",
+        }
+    }
+}
+
+/// A shutdown to export.
 #[derive(Debug)]
-pub struct PendingTrace {
-    /// Names it to the store.
-    pub key: i64,
-    /// Its journal.
+pub struct Pending {
     pub stored: Stored,
     /// How many of its spans have been accepted already.
     pub sent_spans: usize,
 }
 
 impl Store {
-    /// The one that has failed least, so that a trace that the backend rejects holds up no other.
-    pub fn next_trace(&self) -> Result<Option<PendingTrace>> {
-        let sql = "SELECT journal, sent_spans FROM traces ORDER BY attempts, journal LIMIT 1";
-        let Some((key, sent)) = self.query(sql, [], |row| <(i64, u32)>::try_from(row))?.pop() else { return Ok(None) };
-        Ok(Some(PendingTrace { key, stored: self.stored(&self.record(key)?)?, sent_spans: sent as usize }))
+    pub(super) fn queue_exports(&mut self, record: &Record) -> Result<()> {
+        for &signal in &self.signals {
+            self.execute("INSERT INTO exports (journal, signal) VALUES (?, ?)", (record.key, signal as u8))?;
+            self.draft.pending_exports[signal as usize] += 1;
+        }
+        Ok(())
     }
 
-    /// Puts a trace back, to go on after `sent_spans`.
-    pub fn postpone_trace(&mut self, key: i64, sent_spans: usize) -> Result<()> {
-        let sql = "UPDATE traces SET attempts = attempts + 1, sent_spans = ? WHERE journal = ?";
-        self.execute(sql, (sent_spans as u32, key)).map(drop)
+    /// The one that has failed least, so that one that the backend cannot take holds up no other.
+    /// A journal that is being replaced waits until it is whole again.
+    pub fn next_export(&self, signal: Signal) -> Result<Option<Pending>> {
+        let sql = "SELECT journal, sent_spans FROM exports CROSS JOIN journals ON key = journal
+                   WHERE signal = ? AND (stage = 2 OR lost_at IS NOT NULL) ORDER BY attempts, journal LIMIT 1";
+        let next = self.query(sql, [signal as u8], |row| <(i64, u32)>::try_from(row))?.pop();
+        let Some((key, sent_spans)) = next else { return Ok(None) };
+        Ok(Some(Pending { stored: self.stored(&self.record(key)?), sent_spans: sent_spans as usize }))
     }
 
-    /// Takes a trace off the queue. Returns whether it was there.
-    pub fn forget_trace(&mut self, key: i64) -> Result<bool> {
-        let deleted = self.execute("DELETE FROM traces WHERE journal = ?", [key])?;
-        self.draft.pending_traces -= deleted as i64;
+    /// Puts an export back, to go on after `sent_spans`.
+    pub fn postpone_export(&mut self, signal: Signal, key: i64, sent_spans: usize) -> Result<()> {
+        let sql = "UPDATE exports SET attempts = attempts + 1, sent_spans = ? WHERE journal = ? AND signal = ?";
+        self.execute(sql, (sent_spans as u32, key, signal as u8)).map(drop)
+    }
+
+    /// Takes an export off the queue. Returns whether it was there.
+    pub fn forget_export(&mut self, signal: Signal, key: i64) -> Result<bool> {
+        let deleted = self.execute("DELETE FROM exports WHERE journal = ? AND signal = ?", (key, signal as u8))?;
+        self.draft.pending_exports[signal as usize] -= deleted as i64;
         Ok(deleted > 0)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rusqlite::{Result, Row};
 
 use super::Store;
-use crate::journal::{Entry, Event, Journal, Progress, Stage};
+use crate::journal::{Progress, Stage};
 
 /// A stage is stored as its position here.
 const STAGES: [Stage; 4] = [Stage::Running, Stage::Stopping, Stage::Stopped, Stage::Exited];
@@ -27,6 +27,8 @@ pub(super) struct Record {
     pub(super) evicted: bool,
     pub(super) heard_at: f64,
     pub(super) lost_at: Option<f64>,
+    /// The hub was listening when the sender fell silent.
+    pub(super) silence_seen: bool,
 }
 
 impl Record {
@@ -44,34 +46,13 @@ impl Record {
             evicted: row.get(8)?,
             heard_at: row.get(9)?,
             lost_at: row.get(10)?,
+            silence_seen: row.get(11)?,
         })
     }
 
     pub(super) fn is_open(&self) -> bool {
         self.progress.stage == Stage::Stopping && !self.counted
     }
-}
-
-/// A journal as it is stored. Reading it takes time, so that is left to the caller's thread.
-#[derive(Debug)]
-pub struct Stored {
-    /// The journal's id.
-    pub id: String,
-    bytes: Vec<u8>,
-    lost_at: Option<f64>,
-}
-
-impl Stored {
-    /// The sender's events, and after them the hub's decision that the shutdown was lost.
-    pub fn journal(&self) -> Journal {
-        let mut journal = Journal::parse(&self.bytes).until_first_shutdown();
-        journal.entries.extend(self.lost_at.map(|t| Entry::at(t, Event::Lost(Default::default()))));
-        journal
-    }
-}
-
-pub(super) fn before_begin(entries: &[Entry]) -> &[Entry] {
-    entries.split(|entry| matches!(entry.event, Event::Begin(_))).next().unwrap_or_default()
 }
 
 impl Store {
@@ -86,37 +67,51 @@ impl Store {
     /// Writes the row, and gives its key.
     pub(super) fn save(&mut self, record: &mut Record) -> Result<i64> {
         let sql = match record.key {
-            None => "INSERT INTO journals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+            None => "INSERT INTO journals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
             Some(_) => {
-                "UPDATE journals SET (length, scanned, stage, supervised, service, counted, evicted, heard_at, lost_at)
-                 = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE key = ?1"
+                "UPDATE journals
+                 SET (length, scanned, stage, supervised, service, counted, evicted, heard_at, lost_at, silence_seen)
+                 = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE key = ?1"
             }
         };
-        let Record { key, id, length, scanned, progress, service, counted, evicted, heard_at, lost_at } = &*record;
-        let stage = STAGES.iter().position(|&stage| stage == progress.stage).unwrap_or_default() as u8;
-        let (length, scanned) = (*length as u32, *scanned as u32);
-        self.execute(
-            sql,
-            (key, id, length, scanned, stage, progress.supervised, service, counted, evicted, heard_at, lost_at),
-        )?;
+        let stage = STAGES.iter().position(|&stage| stage == record.progress.stage).unwrap_or_default() as u8;
+        let row = (
+            record.key,
+            &record.id,
+            record.length as u32,
+            record.scanned as u32,
+            stage,
+            record.progress.supervised,
+            &record.service,
+            record.counted,
+            record.evicted,
+            record.heard_at,
+            record.lost_at,
+            record.silence_seen,
+        );
+        self.execute(sql, row)?;
         let key = *record.key.get_or_insert(self.connection.last_insert_rowid());
-        let (join, leave) = (&mut self.draft.opened, &mut self.draft.closed);
-        let (join, leave) = if record.is_open() { (join, leave) } else { (leave, join) };
-        join.insert(key);
-        leave.remove(&key);
+        if record.is_open() {
+            self.draft.opened.insert(key);
+            self.draft.closed.remove(&key);
+        } else {
+            self.draft.closed.insert(key);
+            self.draft.opened.remove(&key);
+        }
         Ok(key)
     }
 
     /// The stored bytes in `range`.
-    pub(super) fn bytes(&self, record: &Record, range: Range<usize>) -> Result<Vec<u8>> {
+    pub(super) fn bytes(&self, key: Option<i64>, range: Range<usize>) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(range.len());
         if range.is_empty() {
             return Ok(bytes);
         }
         let sql = "SELECT offset, bytes FROM pieces WHERE journal = ?1 AND offset < ?3
                    AND offset >= (SELECT max(offset) FROM pieces WHERE journal = ?1 AND offset <= ?2) ORDER BY offset";
-        self.query(sql, (record.key, range.start as u32, range.end as u32), |row| {
-            let (offset, piece) = (row.get::<_, u32>(0)? as usize, row.get_ref(1)?.as_blob()?);
+        self.query(sql, (key, range.start as u32, range.end as u32), |row| {
+            let offset = row.get::<_, u32>(0)? as usize;
+            let piece = row.get_ref(1)?.as_blob()?;
             bytes.extend(
                 piece.get(range.start.saturating_sub(offset)..piece.len().min(range.end - offset)).unwrap_or_default(),
             );
@@ -125,7 +120,11 @@ impl Store {
         Ok(bytes)
     }
 
-    pub(super) fn stored(&self, record: &Record) -> Result<Stored> {
-        Ok(Stored { id: record.id.clone(), bytes: self.bytes(record, 0..record.length)?, lost_at: record.lost_at })
+    pub(super) fn delete_pieces(&mut self, key: Option<i64>) -> Result<()> {
+        let sql = "DELETE FROM pieces WHERE journal = ? RETURNING length(bytes)";
+        let sizes = self.query(sql, [key], |row| row.get::<_, u32>(0))?;
+        let freed = sizes.into_iter().map(|size| size as usize + PIECE_OVERHEAD).sum();
+        self.draft.stored_bytes = self.draft.stored_bytes.saturating_sub(freed);
+        Ok(())
     }
 }

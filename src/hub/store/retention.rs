@@ -2,8 +2,8 @@
 
 use rusqlite::Result;
 
-use super::Store;
-use super::record::{PIECE_OVERHEAD, Record};
+use super::record::Record;
+use super::{Signal, Store};
 use crate::export::metrics::ServiceTotals;
 use crate::journal::{MAX_STORED_BYTES, RETENTION};
 
@@ -33,7 +33,9 @@ impl Store {
             && let Some(key) = self.next_to_evict()?
         {
             let mut record = self.record(key)?;
-            self.close_as_lost(&mut record)?;
+            if record.is_open() {
+                self.give_up(&mut record)?;
+            }
             self.delete_contents(key)?;
             // A service that is still running finds a gap with its next part, and sends its journal again.
             let emptied = Record {
@@ -44,26 +46,32 @@ impl Store {
             };
             self.save(&mut if record.counted { Record { evicted: true, ..record } } else { emptied })?;
             self.health.evicted_journals.inc();
+            self.notices.bytes.warn("the store is full, so the oldest journals are deleted; their counts stay");
         }
         let sql = "SELECT key FROM journals
                    WHERE key <= (SELECT max(key) FROM journals) - ? AND (stage != 1 OR counted)";
         for key in self.query(sql, [self.limits.ids], |row| row.get(0))? {
             self.forget(key)?;
             self.health.forgotten_ids.inc();
+            self.notices
+                .ids
+                .warn("the store has too many ids, so the oldest are forgotten; a replay of one would count again");
         }
         Ok(())
     }
 
-    /// Evicting an open shutdown closes it as lost, which would raise a false alarm.
+    /// Evicting an open shutdown closes it with no verdict.
     fn next_to_evict(&self) -> Result<Option<i64>> {
-        let (mut oldest, mut after) = (None, 0);
+        let mut oldest = None;
+        let mut after = 0;
         for _ in 0..MAX_SPARED {
             let sql = "SELECT journal FROM pieces WHERE journal > ? ORDER BY journal LIMIT 1";
             let Some(key) = self.query(sql, [after], |row| row.get(0))?.pop() else { break };
             if !self.record(key)?.is_open() {
                 return Ok(Some(key));
             }
-            (oldest, after) = (oldest.or(Some(key)), key);
+            oldest = oldest.or(Some(key));
+            after = key;
         }
         Ok(oldest)
     }
@@ -90,13 +98,12 @@ impl Store {
     }
 
     fn delete_contents(&mut self, key: i64) -> Result<()> {
-        let sizes = self
-            .query("DELETE FROM pieces WHERE journal = ? RETURNING length(bytes)", [key], |row| row.get::<_, u32>(0))?;
-        let freed = sizes.into_iter().map(|size| size as usize + PIECE_OVERHEAD).sum();
-        self.draft.stored_bytes = self.draft.stored_bytes.saturating_sub(freed);
+        self.delete_pieces(Some(key))?;
         self.execute("DELETE FROM shutdowns WHERE journal = ?", [key])?;
-        if self.forget_trace(key)? {
-            self.health.dropped_traces.inc();
+        for signal in Signal::ALL {
+            if self.forget_export(signal, key)? {
+                self.health.exports[signal as usize].dropped.inc();
+            }
         }
         Ok(())
     }

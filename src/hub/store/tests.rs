@@ -2,11 +2,13 @@
 
 mod counting;
 mod limits;
+mod silence;
 mod versions;
 
 use std::time::Duration;
 
-use super::{Rejection, Store};
+use super::{Appended, Filter, Piece, Rejection, Signal, Store};
+use crate::delivery::Part;
 use crate::export::{Outcome, Report};
 use crate::hub::{Health, Role};
 
@@ -30,9 +32,28 @@ fn clean() -> String {
     [BEGIN, START, END, EXIT].concat()
 }
 
+/// Steps that make a journal too long to be judged on the store's thread.
+fn long_steps() -> String {
+    [START, END].concat().repeat(400)
+}
+
+fn part(id: &str, offset: usize, bytes: impl AsRef<[u8]>) -> Part<'_> {
+    Part { id, offset, bytes: bytes.as_ref().to_vec().into(), replace: false }
+}
+
 impl Store {
     fn try_post(&mut self, id: &str, offset: usize, bytes: impl AsRef<[u8]>) -> Result<usize, Rejection> {
-        self.change(self.now, |store| store.append(id, offset, bytes.as_ref())).unwrap()
+        self.offer(&part(id, offset, bytes))
+    }
+
+    fn offer(&mut self, part: &Part) -> Result<usize, Rejection> {
+        let mut verdict = None;
+        loop {
+            match self.change(self.now, |store| store.append(Piece::new(part, verdict).parsed())).unwrap()? {
+                Appended::Length(length) => return Ok(length),
+                Appended::NeedsVerdict(stored) => verdict = Some(self.load(*stored).unwrap().verdict().into()),
+            }
+        }
     }
 
     #[track_caller]
@@ -42,7 +63,12 @@ impl Store {
 
     fn listen(&mut self, seconds: u64) {
         let listened = Duration::from_secs(seconds);
-        self.change(self.now + seconds as f64, |store| store.close_silent(listened, LOST_AFTER)).unwrap();
+        let long = self.change(self.now + seconds as f64, |store| store.close_silent(listened, LOST_AFTER)).unwrap();
+        for stored in long {
+            let key = stored.key;
+            let verdict = self.load(stored).unwrap().verdict();
+            self.change(self.now, |store| store.close_judged(key, Some(&verdict))).unwrap();
+        }
     }
 
     fn pass_days(&mut self, days: f64) {
@@ -50,7 +76,7 @@ impl Store {
     }
 
     fn report(&self, id: &str) -> Option<Report> {
-        Report::of(&self.journal(id).unwrap()?.journal())
+        Report::of(&self.load(self.journal(id).unwrap()?).unwrap().journal())
     }
 
     fn outcome(&self, id: &str) -> Option<Outcome> {

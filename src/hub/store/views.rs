@@ -2,16 +2,51 @@
 
 use rusqlite::Result;
 
-use super::record::Stored;
-use super::{Store, from_json};
-use crate::export::html::{Filter, Listing};
+use super::{Listing, Store, from_json};
 
-impl Store {
-    /// The journal `id`, unless it is unknown or has been evicted.
-    pub fn journal(&self, id: &str) -> Result<Option<Stored>> {
-        self.record_by_id(id)?.filter(|record| !record.evicted).map(|record| self.stored(&record)).transpose()
+/// Which shutdowns to list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// Only this service's.
+    pub service: Option<String>,
+    /// Only those with this outcome.
+    pub outcome: Option<String>,
+    /// Only those closed before the one with this number.
+    pub before: Option<i64>,
+}
+
+impl Filter {
+    /// Reads a URL's query.
+    pub fn parse(query: &str) -> Self {
+        let value = |wanted: &str| {
+            let mut pairs = form_urlencoded::parse(query.as_bytes());
+            pairs.find(|(name, value)| name == wanted && !value.is_empty()).map(|(_, value)| value.into_owned())
+        };
+        Self {
+            service: value("service"),
+            outcome: value("outcome"),
+            before: value("before").and_then(|number| number.parse().ok()),
+        }
     }
 
+    pub fn of_service(service: &str) -> Self {
+        Self { service: Some(service.to_owned()), ..Self::default() }
+    }
+
+    /// The query that [`Self::parse`] reads, with its `?`.
+    pub fn query(&self) -> String {
+        let before = self.before.map(|number| number.to_string());
+        let pairs = [("service", &self.service), ("outcome", &self.outcome), ("before", &before)];
+        let given = pairs.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        format!("?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish())
+    }
+
+    pub fn at(&self, before: Option<i64>) -> Self {
+        Self { before, ..self.clone() }
+    }
+}
+
+impl Store {
     /// Up to `limit` closed shutdowns that pass `filter`, newest first, each with the number for [`Filter::before`].
     pub fn recent(&self, filter: &Filter, limit: u32) -> Result<Vec<(i64, Listing)>> {
         // A statement for each case, so that each has an index.

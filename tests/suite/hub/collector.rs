@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
 use opentelemetry_proto::tonic::collector::trace::v1::trace_service_server::{TraceService, TraceServiceServer};
 use opentelemetry_proto::tonic::collector::trace::v1::{
     ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
@@ -13,21 +14,29 @@ use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value};
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use serde_json::json;
+use std::io::Read;
+use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 use tonic::{Code, Request, Response, Status};
+use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::support::eventually;
 
 pub const PROTOCOLS: [&str; 2] = ["http/protobuf", "grpc"];
 
-#[derive(Clone, Copy, Default, PartialEq)]
+pub const PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mood {
     #[default]
     Accepts,
     Unavailable,
     Silent,
     RejectsOneSpan,
-    RejectsAll,
+    /// With this HTTP status or gRPC code.
+    Answers(u16, Code),
+    /// Asks for a pause of [`PAUSE`] once, and then accepts.
+    Throttles,
     /// Accepts one more request, and is then unavailable.
     Fading,
 }
@@ -36,9 +45,16 @@ pub enum Mood {
 pub struct Seen {
     pub mood: Mood,
     pub requests: usize,
+    pub times: Vec<Instant>,
     pub headers: HeaderMap,
     pub resource: Vec<KeyValue>,
     pub spans: Vec<Span>,
+}
+
+struct Refusal {
+    status: u16,
+    code: Code,
+    pause: Option<Duration>,
 }
 
 #[derive(Clone, Default)]
@@ -58,7 +74,9 @@ impl Collector {
         let backend = Backend(Arc::new(Mutex::new(Seen { mood, ..Seen::default() })));
         let routes = axum::Router::new()
             .route("/v1/traces", axum::routing::post(over_http))
-            .fallback_service(TraceServiceServer::new(backend.clone()))
+            .fallback_service(
+                TraceServiceServer::new(backend.clone()).accept_compressed(tonic::codec::CompressionEncoding::Gzip),
+            )
             .with_state(backend.clone());
         runtime.spawn(axum::serve(listener, routes).into_future());
         Self { url, backend, _runtime: runtime }
@@ -92,17 +110,24 @@ impl Backend {
         &self,
         headers: HeaderMap,
         request: ExportTraceServiceRequest,
-    ) -> Result<ExportTraceServiceResponse, (StatusCode, Code)> {
+    ) -> Result<ExportTraceServiceResponse, Refusal> {
         let mood = {
             let mut seen = self.0.lock().unwrap();
-            (seen.requests, seen.headers) = (seen.requests + 1, headers);
+            seen.requests += 1;
+            seen.headers = headers;
+            seen.times.push(Instant::now());
             let mood = seen.mood;
-            seen.mood = if mood == Mood::Fading { Mood::Unavailable } else { mood };
+            seen.mood = match mood {
+                Mood::Fading => Mood::Unavailable,
+                Mood::Throttles => Mood::Accepts,
+                lasting => lasting,
+            };
             mood
         };
         let partial_success = match mood {
-            Mood::Unavailable => return Err((StatusCode::SERVICE_UNAVAILABLE, Code::Unavailable)),
-            Mood::RejectsAll => return Err((StatusCode::BAD_REQUEST, Code::InvalidArgument)),
+            Mood::Unavailable => return Err(Refusal { status: 503, code: Code::Unavailable, pause: None }),
+            Mood::Answers(status, code) => return Err(Refusal { status, code, pause: None }),
+            Mood::Throttles => return Err(Refusal { status: 429, code: Code::ResourceExhausted, pause: Some(PAUSE) }),
             Mood::Silent => std::future::pending().await,
             Mood::RejectsOneSpan => ExportTracePartialSuccess { rejected_spans: 1, error_message: "too old".into() },
             // With no span rejected, the message is only advice.
@@ -117,10 +142,15 @@ impl Backend {
     }
 }
 
-async fn over_http(State(backend): State<Backend>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, StatusCode> {
+async fn over_http(State(backend): State<Backend>, headers: HeaderMap, mut body: Bytes) -> Result<Vec<u8>, Refusal> {
+    if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
+        let mut plain = Vec::new();
+        flate2::read::GzDecoder::new(&body[..]).read_to_end(&mut plain).unwrap();
+        body = plain.into();
+    }
     let is_json = headers["content-type"] == "application/json";
     let request = if is_json { serde_json::from_slice(&body).unwrap() } else { Message::decode(body).unwrap() };
-    let response = backend.take(headers, request).await.map_err(|(status, _)| status)?;
+    let response = backend.take(headers, request).await?;
     Ok(match response.partial_success.as_ref().filter(|_| is_json) {
         // The standard's JSON has 64-bit numbers as text.
         Some(ExportTracePartialSuccess { rejected_spans, error_message }) => {
@@ -138,7 +168,21 @@ impl TraceService for Backend {
         request: Request<ExportTraceServiceRequest>,
     ) -> Result<Response<ExportTraceServiceResponse>, Status> {
         let (metadata, _, request) = request.into_parts();
-        self.take(metadata.into_headers(), request).await.map(Response::new).map_err(|(_, code)| Status::new(code, ""))
+        self.take(metadata.into_headers(), request).await.map(Response::new).map_err(Status::from)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> axum::response::Response {
+        let pause = self.pause.map(|pause| [("retry-after", pause.as_secs().to_string())]);
+        (StatusCode::from_u16(self.status).unwrap(), pause, ()).into_response()
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(Refusal { code, pause, .. }: Refusal) -> Self {
+        let details = pause.map_or_else(ErrorDetails::new, |pause| ErrorDetails::with_retry_info(Some(pause)));
+        Self::with_error_details(code, "", details)
     }
 }
 

@@ -39,9 +39,31 @@ fn parts_may_overlap_and_repeat_and_a_gap_or_a_difference_gets_409_with_the_leng
 }
 
 #[test]
+fn an_upgraded_sender_replaces_what_it_had_sent_and_the_life_counts_once() {
+    let hub = Hub::start();
+    hub.store("a", halves().0);
+    let upgraded = CLEAN.replace(r#""v":1"#, r#""v":1,"novel":true"#);
+    assert_eq!(hub.post("a", &upgraded).status, 409);
+    assert_eq!(hub.post("a?offset=0&replace=true", CLEAN.replace("4000.000", "4000.001")).status, 409);
+    (0..2).for_each(|_| hub.store("a?offset=0&replace=true", &upgraded));
+    assert_eq!((hub.metric("lastgasp_starts_total", &[]), hub.shutdowns()), (1.0, 1.0));
+    assert_eq!(hub.report("a")["outcome"], "clean");
+}
+
+#[test]
 fn a_bad_id_offset_or_type_is_refused_and_counted() {
     let hub = Hub::start();
-    for target in ["", &"a".repeat(65), "a.b", "a/b", "%2e%2e", "a?offset=-1", "a?offset=x", "a?offset="] {
+    for target in [
+        "",
+        &"a".repeat(65),
+        "a.b",
+        "a/b",
+        "%2e%2e",
+        "a?offset=-1",
+        "a?offset=x",
+        "a?offset=",
+        "a?offset=1&replace=true",
+    ] {
         assert_eq!(hub.post(target, CLEAN).status, 400, "{target}");
     }
     let status = |headers: &[(&str, &str)]| {
@@ -50,7 +72,7 @@ fn a_bad_id_offset_or_type_is_refused_and_counted() {
     assert_eq!(status(&[]), 415);
     assert_eq!(status(&[("content-type", "text/plain")]), 415);
     assert_eq!(status(&[NDJSON, ("content-encoding", "gzip")]), 415);
-    assert_eq!((hub.shutdowns(), hub.refused("invalid")), (0.0, 11.0));
+    assert_eq!((hub.shutdowns(), hub.refused("invalid")), (0.0, 12.0));
     assert_eq!(status(&[("content-type", "Application/X-NDJSON; charset=utf-8")]), 200);
     hub.store(&"aZ0_-".repeat(13)[..64], CLEAN);
 }

@@ -77,19 +77,63 @@ fn a_silent_shutdown_is_lost_while_one_with_heartbeats_is_not_and_late_data_corr
 }
 
 #[test]
-fn the_time_that_the_hub_is_frozen_or_down_is_no_silence() {
-    let (mut hub, (first, _)) = (impatient_hub(), halves());
-    ["frozen", "down", "gone"].iter().for_each(|id| hub.store(id, first));
+fn a_shutdown_whose_ending_a_frozen_or_restarted_hub_missed_is_unverified_and_one_heard_again_is_lost() {
+    let mut hub = impatient_hub();
+    let (first, _) = halves();
+    ["ends", "missed-in-the-freeze"].iter().for_each(|id| hub.store(id, first));
     hub.process.signal(Signal::SIGSTOP);
     std::thread::sleep(LOST_AFTER);
     hub.process.signal(Signal::SIGCONT);
-    // The second of these comes after the hub has measured the silence.
-    (0..2).for_each(|_| hub.store("frozen", CLEAN));
+    hub.store("ends", CLEAN);
+    await_metric(&hub.url, "shutdowns_total", &["unverified"], 1);
+
+    ["missed", "killed"].iter().for_each(|id| hub.store(id, first));
     hub.restart(Signal::SIGKILL);
-    std::thread::sleep(LOST_AFTER / 6);
-    hub.store("down", CLEAN);
-    assert_eq!(hub.metric("lastgasp_shutdowns_total", &["clean"]), 2.0);
-    await_metric(&hub.url, "shutdowns_total", &["lost"], 1);
+    hub.store("killed", first);
+    await_metric(&hub.url, "shutdowns_total", &[], 4);
+    let outcomes = ["ends", "missed-in-the-freeze", "missed", "killed"].map(|id| hub.report(id)["outcome"].take());
+    assert_eq!(outcomes, ["clean", "unverified", "unverified", "lost"]);
+    assert_eq!(hub.metric("lastgasp_findings_total", &[]), 1.0);
+}
+
+#[test]
+fn a_hub_that_is_told_to_stop_lets_an_open_shutdown_end_first() {
+    let mut hub = Hub::start_with(|command| command.args(["--linger", "10m"]));
+    hub.store("a", halves().0);
+    hub.process.signal(Signal::SIGTERM);
+    eventually("the signal", || (hub.get("/readyz").status == 503).then_some(()));
+    await_metric(&hub.url, "open_shutdowns", &[], 1);
+    hub.store("a", CLEAN);
+    let scrapes = std::iter::from_fn(|| get(&format!("{}/metrics", hub.url)));
+    assert_eq!(scrapes.last().unwrap().metric("lastgasp_shutdowns_total", &["clean"]), 1.0);
+    assert_eq!(hub.process.wait().status, 0);
+}
+
+#[test]
+fn neighbours_are_served_while_a_full_journal_of_errors_is_taken_and_judged() {
+    let hub = impatient_hub();
+    let error = "connect ECONNREFUSED 10.0.0.5:5432 at TCPConnectWrap.afterConnect (node:net:1555:16); ".repeat(11);
+    let failed = |id: u32| {
+        let start = json!({"t": 1001, "event": "start", "component": "session", "id": id, "instance": id});
+        [start, json!({"t": 1002, "event": "end", "id": id, "outcome": "error", "error": error})]
+    };
+    let storm = shutdown("noisy", (0..7000).flat_map(failed));
+    let (errors, exit) = storm.split_at(storm.trim_end().rfind('\n').unwrap() + 1);
+    let mut neighbours = 0;
+    for (target, part) in [("storm".to_owned(), errors), (format!("storm?offset={}", errors.len()), exit)] {
+        let before = neighbours;
+        std::thread::scope(|scope| {
+            let sending = scope.spawn(|| post(&hub.url, &target, part.as_bytes()).unwrap().status);
+            while !sending.is_finished() {
+                hub.store(&neighbours.to_string(), CLEAN);
+                neighbours += 1;
+            }
+            assert_eq!(sending.join().unwrap(), 200);
+        });
+        assert!(neighbours - before > 10, "only {} got through", neighbours - before);
+    }
+    let counted = ["faulty", "clean"].map(|outcome| hub.metric("lastgasp_shutdowns_total", &[outcome]));
+    assert_eq!((counted, hub.shutdowns()), ([1.0, neighbours as f64], neighbours as f64 + 1.0));
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn report_refuses_a_file_that_is_too_large_or_no_journal_in_one_line() {
 }
 
 #[test]
-fn hostile_names_stay_text_in_metrics_and_terminals() {
+fn hostile_names_stay_text_in_metrics_pages_and_terminals() {
     let name = "x\"} 1\nlastgasp_forged 1\r\\\u{0}\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}2J\u{202e}";
     let events = [
         json!({"t": 1, "event": "launch", "service": name, "instance": name, "version": name, "id": name}),
@@ -110,6 +110,11 @@ fn hostile_names_stay_text_in_metrics_and_terminals() {
     let (json, metrics) = digest(&journal);
     assert_eq!(json["service"], name);
     assert!(!metrics.body.contains("\nlastgasp_forged"));
+    let hub = Hub::start();
+    hub.store("a", &journal);
+    for page in ["/", "/?service=%1b%00&outcome=%1b", "/shutdowns/a"].map(|path| hub.get(path).body) {
+        assert!(!page.contains(['\r', '\0', '\u{1b}', '\u{9b}', '\u{202e}']), "{page:?}");
+    }
     let text = report(&journal, "text").stdout;
     assert!(text.contains("forged") && text.contains("\u{1b}["), "{text}");
     for raw in ["\nlastgasp_forged", "\r", "\u{0}", "\u{1b}]", "\u{7}", "\u{1b}[2J", "\u{9b}", "\u{202e}"] {

@@ -136,3 +136,27 @@ fn a_taken_port_or_a_bad_setting_gets_one_clear_line() {
         assert!(ended.stderr.contains(words) && !ended.stderr.contains("secret"), "{ended:?}");
     }
 }
+
+#[test]
+fn log_lines_have_a_time_and_a_level_and_a_full_stderr_stalls_nothing() {
+    let line = Hub::start().process.terminate().stderr;
+    let format = regex_lite::Regex::new(r"^\d{4}-\d\d-\d\dT[\d:.]+Z +INFO hub listening on http://\S+\n$").unwrap();
+    assert!(format.is_match(&line), "{line}");
+
+    let (_never_read, mut stderr) = std::io::pipe().unwrap();
+    let room = nix::fcntl::fcntl(&stderr, nix::fcntl::F_GETPIPE_SZ).unwrap();
+    stderr.write_all(&vec![b'x'; room as usize]).unwrap();
+    let state = tempfile::tempdir().unwrap();
+    let address = format!("127.0.0.1:{}", crate::support::free_port());
+    let mut serve = lastgasp(&["serve", "--listen", &address, "--state-dir"]);
+    serve.arg(state.path()).env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{address}/no-backend"));
+    let mut hub = serve.stderr(stderr).spawn().unwrap();
+    let url = format!("http://{address}");
+    let served = std::panic::catch_unwind(|| {
+        eventually("the hub", || post(&url, "a", CLEAN.as_bytes()));
+        await_metric(&url, "dropped_traces_total", &[], 1);
+    });
+    hub.kill().unwrap();
+    hub.wait().unwrap();
+    served.unwrap();
+}

@@ -7,6 +7,7 @@ mod durability;
 mod hostile;
 mod lifecycle;
 mod limits;
+mod otlp;
 mod sidecar;
 mod traces;
 

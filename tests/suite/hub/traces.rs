@@ -118,7 +118,7 @@ fn a_request_that_gets_no_answer_is_given_up_said_and_made_again() {
         let hasty = ("OTEL_EXPORTER_OTLP_TIMEOUT", "300");
         let hub = Hub::start_with(|command| command.envs(collector.variables(protocol)).envs([hasty]));
         hub.store("a", CLEAN);
-        hub.process.wait_for("a trace could not be exported");
+        hub.process.wait_for("traces could not be exported");
         collector.seen().mood = Mood::Accepts;
         collector.await_spans(2);
         assert!(hub.metric("lastgasp_trace_export_failures_total", &[]) >= 1.0);
@@ -134,7 +134,7 @@ fn a_backend_that_cannot_be_reached_is_said_with_the_cause() {
     for protocol in PROTOCOLS {
         let mut hub = Hub::start_with(|command| command.envs([endpoint, ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)]));
         hub.store("a", CLEAN);
-        assert!(hub.process.wait_for("waits in the store").contains("Connection refused"));
+        assert!(hub.process.wait_for("wait in the store").contains("Connection refused"));
         assert_eq!(hub.process.terminate().status, 0);
     }
 }
@@ -142,11 +142,14 @@ fn a_backend_that_cannot_be_reached_is_said_with_the_cause() {
 #[test]
 fn spans_that_the_backend_rejects_are_counted_and_said_and_not_sent_again() {
     for protocol in PROTOCOLS.into_iter().chain(["http/json"]) {
-        for (mood, words) in [(Mood::RejectsOneSpan, "1 of its spans: too old"), (Mood::RejectsAll, "status")] {
+        for (mood, words) in [
+            (Mood::RejectsOneSpan, "1 of its items: too old"),
+            (Mood::Answers(400, tonic::Code::InvalidArgument), "status"),
+        ] {
             let collector = Collector::start(mood);
             let hub = exporting_hub(&collector, protocol);
             hub.store("a", &many_steps(600));
-            assert!(hub.process.wait_for("rejected the trace of a").contains(words));
+            assert!(hub.process.wait_for("rejected the traces of a").contains(words));
             await_metric(&hub.url, "pending_traces", &[], 0);
             assert_eq!((hub.metric("lastgasp_dropped_traces_total", &[]), collector.seen().requests), (1.0, 2));
         }

@@ -93,7 +93,7 @@ fn an_empty_list_says_why_and_what_to_do() {
 
 #[test]
 fn markup_in_names_stays_text_and_long_names_wrap() {
-    let name = format!(r#"</title></option>"'><img src=x onerror=a()><script>a()</script>&amp;{}"#, "W".repeat(120));
+    let name = format!(r#"</title></option>"'><img src=x onerror=a()><script>a()</script>&amp;{}"#, "Ш".repeat(60));
     let failing = |sample: Sample, number: usize| {
         let step = json!({"component": format!("{name}{number}"), "outcome": "error"});
         sample.event(0.0, "start", step.clone()).event(0.1, "end", step)

@@ -1,7 +1,7 @@
 //! Each shutdown counts once, however it arrives.
 
 use super::*;
-use crate::export::html::Filter;
+use crate::hub::store::judged;
 use crate::journal::Journal;
 
 /// Some of every event, with the blemishes that real files have.
@@ -59,37 +59,9 @@ fn any_prefix_from_begin_on_gives_a_report_and_is_counted_once() {
 }
 
 #[test]
-fn a_shutdown_is_lost_after_silence_and_lasts_until_its_last_heartbeat() {
-    let mut store = store();
-    let length = store.post("a", 0, [BEGIN, START].concat());
-    for _ in 0..3 {
-        store.listen(29);
-        store.post("a", length, "");
-    }
-    store.listen(29);
-    assert_eq!((store.outcome("a"), store.metric("shutdowns_total", "")), (Some(Outcome::Running), 0.0));
-    store.listen(1);
-    assert_eq!((store.outcome("a"), store.metric("shutdowns_total", "lost")), (Some(Outcome::Lost), 1.0));
-    assert_eq!(store.report("a").unwrap().steps[0].duration_seconds, 87.0);
-    assert_eq!(store.metric("findings_total", r#"code="dispose-unfinished",component="cache""#), 1.0);
-}
-
-#[test]
-fn silence_loses_nothing_before_the_shutdown_nor_while_the_store_fails() {
-    let mut store = store();
-    let length = store.post("a", 0, LAUNCH);
-    store.listen(3600);
-    store.post("a", length, BEGIN);
-    store.listen(29);
-    store.excuse_silence();
-    store.listen(29);
-    assert_eq!(store.outcome("a"), Some(Outcome::Running));
-}
-
-#[test]
 fn late_data_corrects_the_report_and_the_list_and_never_the_counters() {
     let mut store = store();
-    store.exports_traces = true;
+    store.signals = vec![Signal::Traces];
     store.post("a", 0, [BEGIN, START].concat());
     store.listen(30);
     let counted = store.totals().services.clone();
@@ -98,7 +70,7 @@ fn late_data_corrects_the_report_and_the_list_and_never_the_counters() {
     assert_eq!((store.outcome("a"), &store.totals().services), (Some(Outcome::Clean), &counted));
     let listed = store.recent(&Filter::default(), 10).unwrap();
     assert_eq!(listed.iter().map(|(_, listing)| listing.outcome).collect::<Vec<_>>(), [Outcome::Clean]);
-    assert_eq!(store.health.pending_traces.get(), 1);
+    assert_eq!(store.health.exports[0].pending.get(), 1);
 }
 
 #[test]
@@ -116,7 +88,7 @@ fn a_begin_that_the_next_part_spoils_does_not_stay_open_for_ever() {
     let length = store.post("a", 0, BEGIN.trim_end());
     store.post("a", length, "junk\n");
     store.listen(30);
-    assert!(!store.has_open_shutdowns());
+    assert!(!store.health.has_open_shutdowns());
 }
 
 #[test]
@@ -130,9 +102,52 @@ fn an_exit_with_no_begin_is_a_start_and_no_shutdown() {
 #[test]
 fn a_change_that_fails_leaves_nothing_behind() {
     let mut store = store();
-    let fails = |store: &mut Store| store.append("a", 0, clean().as_bytes()).and(store.execute("no SQL", []));
+    let fails = |store: &mut Store| {
+        store.append(Piece::new(&part("a", 0, clean()), None).parsed()).and(store.execute("no SQL", []))
+    };
     assert!(store.change(NOW, fails).is_err());
     assert_eq!((store.totals().services.len(), store.outcome("a"), store.stored_bytes), (0, None, 0));
     store.post("a", 0, clean());
     assert_eq!(store.metric("shutdowns_total", ""), 1.0);
+}
+
+#[test]
+fn the_piece_that_closes_a_long_journal_is_stored_only_together_with_its_count() {
+    let mut store = store();
+    let length = store.post("a", 0, [BEGIN, &long_steps()].concat());
+    let offered = store.change(NOW, |store| store.append(Piece::new(&part("a", length, EXIT), None).parsed()));
+    assert!(matches!(offered, Ok(Ok(Appended::NeedsVerdict(_)))));
+    assert_eq!((store.outcome("a"), store.metric("shutdowns_total", "")), (Some(Outcome::Running), 0.0));
+    store.post("a", length, [EXIT, START].concat());
+    assert_eq!((store.metric("shutdowns_total", ""), store.metric("disposes_total", "")), (1.0, 400.0));
+}
+
+#[test]
+fn a_replaced_life_counts_its_start_and_its_shutdown_once_and_another_life_is_refused() {
+    let replacing = |bytes: String| Part { replace: true, ..part("a", 0, bytes) };
+    let upgraded = LAUNCH.replace("}", r#","novel":1}"#);
+    for sent_before in [LAUNCH.to_owned(), [LAUNCH, BEGIN, START].concat(), [LAUNCH, &clean()].concat()] {
+        let mut store = store();
+        store.signals = vec![Signal::Traces];
+        let length = store.post("a", 0, sent_before);
+        for other in [LAUNCH.replace(":1,", ":2,"), LAUNCH.replace("launch", "begin"), String::new()] {
+            assert_eq!(store.offer(&replacing(other)), Err(Rejection::Differs { length }));
+        }
+        assert_eq!(store.offer(&replacing(upgraded.clone())), Ok(upgraded.len()));
+        assert!(store.next_export(Signal::Traces).unwrap().is_none());
+        store.post("a", upgraded.len(), clean());
+        store.listen(30);
+        let totals = [("starts_total", ""), ("shutdowns_total", ""), ("shutdowns_total", "clean")];
+        assert_eq!(totals.map(|(name, label)| store.metric(name, label)), [1.0; 3]);
+        assert_eq!(store.recent(&Filter::default(), 10).unwrap().len(), 1);
+        assert!(store.next_export(Signal::Traces).unwrap().is_some());
+        assert_eq!(store.health.stored_bytes.get(), store.number("SELECT sum(length(bytes) + 48) FROM pieces"));
+    }
+}
+
+#[test]
+fn a_rule_that_panics_leaves_the_shutdown_unverified() {
+    let buggy = |journal: &Journal| Report::of(journal).inspect(|report| assert!(report.steps.is_empty(), "a bug"));
+    let report = judged("a", &Journal::parse(clean().as_bytes()), buggy).unwrap();
+    assert_eq!((&*report.service, report.outcome, report.duration_seconds), ("api", Outcome::Unverified, 3.0));
 }

@@ -16,13 +16,16 @@ fn post_clean(store: &mut Store, numbers: std::ops::Range<u32>) {
 #[test]
 fn a_full_store_evicts_the_oldest_journals_whose_replay_still_counts_nothing() {
     let mut store = store_with_room_for(3);
-    store.exports_traces = true;
+    store.signals = vec![Signal::Traces];
     post_clean(&mut store, 0..10);
     post_clean(&mut store, 0..10);
     assert_eq!([store.outcome("6"), store.outcome("7")], [None, Some(Outcome::Clean)]);
     assert_eq!(store.metric("shutdowns_total", ""), 10.0);
     let health = &store.health;
-    assert_eq!((health.evicted_journals.get(), health.dropped_traces.get(), health.pending_traces.get()), (7, 7, 3));
+    assert_eq!(
+        (health.evicted_journals.get(), health.exports[0].dropped.get(), health.exports[0].pending.get()),
+        (7, 7, 3)
+    );
     assert_eq!(health.stored_bytes.get(), store.number("SELECT sum(length(bytes) + 48) FROM pieces"));
 }
 
@@ -53,7 +56,9 @@ fn a_flood_of_open_shutdowns_stays_within_the_size_and_each_is_counted() {
     (0..200).for_each(|number| _ = store.post(&number.to_string(), 0, BEGIN));
     assert!(store.stored_bytes <= store.limits.journal_bytes);
     store.listen(30);
-    assert_eq!(store.metric("shutdowns_total", "lost"), 200.0);
+    assert_eq!(store.metric("shutdowns_total", ""), 200.0);
+    // Those that were evicted had not fallen silent.
+    assert_eq!(store.metric("shutdowns_total", "unverified"), store.health.evicted_journals.get() as f64);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! What an earlier release wrote stays readable. The fixtures never change; a new version adds its own.
 
 use super::*;
-use crate::export::html::Filter;
 use crate::journal::Journal;
 
 #[test]
@@ -20,7 +19,8 @@ fn a_store_of_version_1_opens_whole() {
     assert_eq!(listed.iter().map(|(_, listing)| &*listing.id).collect::<Vec<_>>(), ["clean", "lost"]);
     let outcomes = ["clean", "lost", "open"].map(|id| store.outcome(id).unwrap());
     assert_eq!(outcomes, [Outcome::Clean, Outcome::Lost, Outcome::Running]);
-    assert_eq!(store.next_trace().unwrap().map(|pending| pending.stored.journal().entries.is_empty()), Some(false));
+    assert_eq!(store.next_export(Signal::Traces).unwrap().unwrap().stored.id, "clean");
+    assert_eq!(store.health.exports[0].pending.get(), 2);
 
     store.post("clean", 0, clean());
     store.post("open", BEGIN.len(), EXIT);

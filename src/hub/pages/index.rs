@@ -5,52 +5,11 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 
-use super::{Listing, class, outcome_badge, page};
 use crate::export::Outcome;
+use crate::export::html::{class, outcome_badge, page};
 use crate::export::text::{Inert, utc};
+use crate::hub::store::{Filter, Listing};
 use crate::timeline::{count, span};
-
-/// Which shutdowns to list.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Filter {
-    /// Only this service's.
-    pub service: Option<String>,
-    /// Only those with this outcome.
-    pub outcome: Option<String>,
-    /// Only those closed before the one with this number.
-    pub before: Option<i64>,
-}
-
-impl Filter {
-    /// Reads a URL's query.
-    pub fn parse(query: &str) -> Self {
-        let value = |wanted: &str| {
-            let mut pairs = form_urlencoded::parse(query.as_bytes());
-            pairs.find(|(name, value)| name == wanted && !value.is_empty()).map(|(_, value)| value.into_owned())
-        };
-        Self {
-            service: value("service"),
-            outcome: value("outcome"),
-            before: value("before").and_then(|number| number.parse().ok()),
-        }
-    }
-
-    pub(super) fn of_service(service: &str) -> Self {
-        Self { service: Some(service.to_owned()), ..Self::default() }
-    }
-
-    /// The query that [`Self::parse`] reads, with its `?`.
-    pub(super) fn query(&self) -> String {
-        let before = self.before.map(|number| number.to_string());
-        let pairs = [("service", &self.service), ("outcome", &self.outcome), ("before", &before)];
-        let given = pairs.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-        format!("?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish())
-    }
-
-    fn at(&self, before: Option<i64>) -> Self {
-        Self { before, ..self.clone() }
-    }
-}
 
 /// One page of a hub's list.
 #[derive(Debug)]
@@ -106,7 +65,7 @@ fn choice<'a>(name: &str, known: impl IntoIterator<Item = &'a str>, chosen: Opti
         select name=(name) aria-label=(name) {
             option value="" { "Any " (name) }
             @for value in known.into_iter().chain(chosen).collect::<BTreeSet<_>>() {
-                option value=(value) selected[chosen == Some(value)] { (Inert(value)) }
+                option value=(Inert(value)) selected[chosen == Some(value)] { (Inert(value)) }
             }
         }
     }

@@ -44,7 +44,7 @@ pub struct ListedFinding {
 
 impl Listing {
     /// The listing of `report`.
-    pub fn of(id: &str, report: &Report, received_at: f64) -> Self {
+    pub fn of(id: &str, report: &Report) -> Self {
         let listed = |finding: &Finding| ListedFinding {
             code: finding.code.to_owned(),
             severity: finding.severity,
@@ -57,7 +57,7 @@ impl Listing {
             version: report.version.clone(),
             outcome: report.outcome,
             duration_seconds: report.duration_seconds,
-            received_at,
+            received_at: 0.0,
             findings: report.findings.iter().take(MAX_FINDINGS).map(listed).collect(),
             more_findings: report.findings.len().saturating_sub(MAX_FINDINGS),
         }
