@@ -22,7 +22,7 @@ export const thresholds = (base, ...steps) => ({
 export const badFromOne = (color) => thresholds('text', [0, 'green'], [1, color]);
 
 /** A table's column of counts, coloured from `from` up. */
-export const countColumn = (name, color = 'text', from = 1) =>
+export const countColumn = (name, color, from = 1) =>
   forField(name, {
     unit: 'none',
     decimals: 0,

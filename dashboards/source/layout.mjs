@@ -22,7 +22,7 @@ export function layOut(rows) {
       x += panel.gridPos.w;
       bottom = Math.max(bottom, y + panel.gridPos.h);
     }
-    top = collapsed ? top + 1 : bottom;
+    top = bottom;
   }
   return placed;
 }

@@ -61,7 +61,7 @@ export const stat = (given) =>
       textMode: given.named ? 'value_and_name' : 'value',
       justifyMode: 'center',
       wideLayout: false,
-      text: { titleSize: 14, valueSize: 30 },
+      text: { titleSize: 14, valueSize: 26 },
     },
   });
 
@@ -104,11 +104,12 @@ export function table(given) {
   return panel('table', given, {
     target: { ...INSTANT, format: 'table' },
     // At Grafana's own minimum the last columns are off the screen.
-    defaults: { custom: { minWidth: 70 } },
+    defaults: { custom: { minWidth: 65 } },
     overrides: [
       forFields('.*', { noValue: '–' }),
       ...Object.entries(LABEL_COLUMNS).map(([label, displayName]) => forField(label, { displayName })),
-      forFields('Service|Finding|Component', { 'custom.minWidth': 140 }),
+      forFields('Service|Finding|Component', { 'custom.minWidth': 130 }),
+      forField('namespace', { 'custom.minWidth': 105 }),
       forField('service_name', { links: hubLinks('service_name') }),
     ],
     transformations: [

@@ -1,7 +1,7 @@
 # The hub runs this image, and every wrapped pod pulls it. deploy/Dockerfile builds it.
 image:
   repository: lastgasp
-  # The default is the chart's appVersion.
+  # The default is the chart's appVersion. Quote a tag that looks like a number.
   tag: ""
   # Names of secrets for a private registry. Each namespace with wrapped pods needs them too.
   pullSecrets: []

@@ -26,7 +26,7 @@ const slowest = draw.table({
   width: 15,
   height: 10,
   overrides: [
-    field.countColumn('Disposes'),
+    field.forField('Disposes', { unit: 'none', 'custom.minWidth': 85 }),
     field.countColumn('Not ok', 'red'),
     field.forField('At most', { mappings: LAST_BUCKET }),
   ],

@@ -17,10 +17,9 @@ const findings = draw.table({
   description: 'What went wrong in the time range. Each name links to its shutdowns on the hub, which give the fix.',
   links: RUNBOOK_LINKS,
   unit: 'none',
-  width: 12,
-  height: 9,
+  width: 15,
   overrides: [
-    field.forField('Latest', { unit: 'dateTimeFromNow', 'custom.minWidth': 130 }),
+    field.forField('Latest', { unit: 'dateTimeFromNow', 'custom.minWidth': 145 }),
     field.forField('code', { links: field.hubLinks('service_name', 'code'), 'custom.minWidth': 165 }),
     field.forField('component', { links: field.hubLinks('service_name', 'code', 'component') }),
   ],
@@ -36,15 +35,12 @@ const services = draw.table({
   description:
     'Bad: shutdowns that were faulty, killed, lost or ended at a deadline. More starts than shutdowns at a steady replica count means crashes or lost nodes. Owners: the handlers of SIGTERM; with more than one, run lastgasp check.',
   unit: 'none',
-  width: 12,
-  height: 9,
+  width: 24,
   overrides: [
     field.countColumn('Bad', 'red'),
     field.countColumn('Lost requests', 'red'),
     field.countColumn('Unverified', 'light-blue'),
     field.countColumn('Owners', 'orange', 2),
-    field.forFields('Unverified|Shutdowns', { 'custom.minWidth': 96 }),
-    field.forField('Lost requests', { 'custom.minWidth': 116 }),
   ],
   queries: {
     Bad: [`${ask.shutdowns(RANGE, EACH_SERVICE, 'outcome!~"clean|unverified"')} > 0`],
@@ -74,29 +70,32 @@ const overTime = (what, count, label, more) =>
   draw.bars({
     title: `${what} over time`,
     unit: 'none',
-    width: 8,
-    height: 7,
     queries: { [what]: [`${count(STEP, label)} > 0`, `{{${label}}}`] },
     ...more,
   });
 
 const panels = [
-  findings,
-  services,
   overTime('Shutdowns', ask.shutdowns, 'outcome', {
     description: 'When each shutdown was counted, by outcome.',
+    width: 15,
+    height: 6,
     overrides: OUTCOME_COLORS,
   }),
   overTime('Requests', ask.requests, 'state', {
     description:
       'Requests in flight during shutdowns. Failed: a 5xx or an error. Cut: still running at the exit. Unanswered: the connection closed while its client waited.',
+    width: 9,
+    height: 6,
     overrides: field.colors({ finished: 'green', failed: 'orange', cut: 'red', unanswered: 'purple' }),
   }),
+  findings,
   overTime('Findings', ask.findings, 'code', {
     description: 'When each finding was counted, by code.',
+    width: 9,
     color: '#8e8e9e',
     overrides: FINDING_COLORS,
   }),
+  services,
 ];
 
-export const faults = { title: 'Where and when', panels };
+export const faults = { title: 'When and where', panels };

@@ -92,8 +92,10 @@ fn with_no_cluster_to_ask_the_policys_api_follows_the_kubernetes_version() {
 }
 
 #[test]
-fn a_misspelt_value_and_an_address_that_is_no_link_are_refused() {
-    for (value, named) in [("token.existingSecrets=mine", "existingSecrets"), ("url=hub.example", "url")] {
+fn a_misspelt_value_an_address_that_is_no_link_and_a_tag_that_yaml_would_round_are_refused() {
+    for (value, named) in
+        [("token.existingSecrets=mine", "existingSecrets"), ("url=hub.example", "url"), ("image.tag=20270102", "tag")]
+    {
         let refused = Running::start(helm().arg("template").arg(repo("deploy/helm")).args(["--set", value])).wait();
         assert!(refused.status != 0 && refused.stderr.contains(named), "{refused:#?}");
     }
