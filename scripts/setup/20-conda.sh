@@ -23,3 +23,8 @@ install node22 nodejs=22
 install node24 nodejs=24
 install kube kubernetes-server kubernetes-client etcd docker-compose
 install helm kubernetes-helm
+
+# The probe supports 3.9 to 3.14, and must leave the two older ones alone.
+for version in 2.7 3.8 3.9 3.10 3.11 3.12 3.13 3.14; do
+  install "python$version" "python=$version"
+done

@@ -1,0 +1,94 @@
+"""Notes the children that the app starts, and follows the app into a program that it executes."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import cleanups, journal, owners, places, role
+from .patch import observe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .patch import Finish
+
+# Later ones are started for a request or a job. The supervisor still sees any that outlives the app.
+_MAX_NOTED = 32
+
+# What each child was started to run, by its id.
+noted: dict[int, journal.Fields] = {}
+
+
+def _say(child: int, function: str | None, at: str | None, internal: bool = False) -> None:
+    noted[child] = {"function": function, "at": at}
+    role.has_news(True)
+    if role.is_announced:
+        journal.write("spawned", {"child": child, **noted[child], "internal": internal})
+
+
+def watch_multiprocessing(module: Any) -> None:
+    def starting(process: Any) -> Finish | None:
+        if len(noted) >= _MAX_NOTED:
+            return None
+        target = vars(process).get("_target") or process.run
+        code = places.code_of(target)
+        function = places.name_of(target)
+        at = places.at(code) if code else None
+        return lambda error: error or _say(process.pid, function, at)
+
+    observe(module.BaseProcess, "start", starting)
+
+
+def watch_resource_tracker(module: Any) -> None:
+    _watch_service(module.ResourceTracker, "_pid")
+
+
+def watch_fork_server(module: Any) -> None:
+    _watch_service(module.ForkServer, "_forkserver_pid")
+
+
+def _watch_service(service_class: type, pid_name: str) -> None:
+    def starting(service: object, *_: object, **__: object) -> Finish:
+        before = getattr(service, pid_name)
+        return lambda _: getattr(service, pid_name) == before or _say(getattr(service, pid_name), None, None, True)
+
+    observe(service_class, "ensure_running", starting)
+
+
+def watch_subprocess(module: Any) -> None:
+    def started(process: Any, *_: object) -> None:
+        if len(noted) >= _MAX_NOTED or not process.pid:
+            return
+        frames = places.callers()
+        app = places.first_app(frames)
+        is_awaited = any(frame.f_code.co_name in ("run", "call") for frame in frames[:4] if frame.f_globals is vars(module))
+        if app and not is_awaited:
+            _say(process.pid, places.function(app.f_code), places.frame_at(app))
+
+    # It is called once the child exists, and raises nothing, so no traceback shows the probe.
+    observe(module.Popen, "_close_pipe_fds", started)
+
+
+def _executing(*_: object, **__: object) -> Finish:
+    # opentelemetry-instrument puts its own sitecustomize first, which runs no other.
+    ours = os.path.dirname(os.path.dirname(places.PACKAGE))
+    path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if ours in path[1:]:
+        os.environ["PYTHONPATH"] = os.pathsep.join([ours, *(entry for entry in path if entry != ours)])
+    was_announced = role.is_announced
+    if was_announced and not role.is_stopping:
+        for cleanup in cleanups.pending:
+            cleanup.is_said = False
+        owners.forget_said()
+        journal.write("leaving", {"how": "idle", "code": 0})
+        role.is_announced = False
+    # execvp tries each directory of PATH in turn, so a failure is routine there.
+    is_search = sys._getframe(3).f_code.co_name == "_execvpe"
+    return lambda _: is_search or role.has_news(was_announced)
+
+
+def watch_exec() -> None:
+    observe(os, "execv", _executing)
+    observe(os, "execve", _executing)

@@ -1,0 +1,137 @@
+"""The requests and jobs in flight during the shutdown."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from . import journal, masking, stacks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+_MAX_RUNNING_WRITTEN = 200
+_MAX_WRITTEN = 2000
+# A process may be killed at any moment, so the first changes of the tally do not wait for the next look.
+_PROMPT_TALLIES = 200
+_TALLY_SECONDS = 0.05
+
+
+class Work:
+    """One request or job. Each library has a subclass."""
+
+    kind = "request"
+    component = "http"
+    is_stream = False
+    # The task that runs it, if any.
+    task: Any = None
+
+    def __init__(self, key: object, name: str, identity: str | None = None) -> None:
+        global _last_id
+        _last_id += 1
+        self.id: int | str = identity or _last_id
+        self.key = key
+        self.name = name
+        self.is_late = _has_scanned
+        self.is_written = False
+        self.status: int | None = None
+        self.failure: journal.Fields = {}
+        self.place: journal.Fields = {}
+        if running.setdefault(key, self) is self and self.kind == "request":
+            _tally["running"] += 1
+            _tally["early"] += not self.is_late
+
+    def frames(self) -> list[FrameType]:
+        return []
+
+    def peek(self) -> str | None:
+        """How it has ended, for a library that does not say so itself."""
+        return None
+
+    def answered(self) -> str:
+        return "failed" if (self.status or 0) >= 500 else "done"
+
+    def fail_with(self, error: BaseException | None) -> None:
+        if error is not None and not self.failure and _written < _MAX_WRITTEN:
+            self.failure = stacks.failure(error)
+            self.place = stacks.place(stacks.innermost_app(stacks.raised_at(stacks.first_cause(error)))) or self.place
+
+    def end(self, state: str) -> None:
+        """`state` is `done`, `failed`, `cut` or `left`."""
+        if running.pop(self.key, None) is None:
+            return
+        is_lost = state in ("failed", "cut")
+        if self.is_written or (_written < _MAX_WRITTEN and (is_lost or not self.is_late)):
+            self.write(state)
+        if self.kind == "request":
+            _tally["running"] -= 1
+            if state != "left":
+                _tally["finished" if state == "done" else state] += 1
+            if not self.is_late:
+                _tally["early"] -= state == "left"
+                _tally["early_failed"] += state == "failed"
+            say_tally(is_prompt=_tallies < _PROMPT_TALLIES)
+
+    def write(self, state: str) -> None:
+        global _written
+        if not self.is_written:
+            _written += 1
+            self.name = masking.mask(self.kind, self.name)
+        fields: journal.Fields = {"id": self.id, "kind": self.kind, "component": self.component, "name": self.name}
+        fields.update(stream=self.is_stream, late=self.is_late, state=state, status=self.status, **self.place)
+        is_lost = state in ("failed", "cut")
+        journal.write("work", {**fields, **(self.failure if is_lost else {})}, vital=is_lost or self.is_written)
+        self.is_written = True
+
+
+running: dict[object, Work] = {}
+# Each looks for work that has started without a call that the probe sees.
+finders: list[Callable[[], None]] = []
+# Each gives the number of requests that have been accepted and wait for a thread.
+queues: list[Callable[[], int]] = []
+
+_tally = dict.fromkeys(("finished", "failed", "cut", "running", "early", "early_failed"), 0)
+_said_tally: dict[str, int] = {}
+_tallies = 0
+_last_tally = 0.0
+_last_id = 0
+_written = 0
+_has_scanned = False
+counts_requests = False
+is_ending = False
+
+
+def scanned() -> None:
+    """What starts from now on came after the signal."""
+    global _has_scanned
+    _has_scanned = True
+
+
+def refresh() -> None:
+    """Brings the journal up to date."""
+    for find in finders:
+        find()
+    written = 0
+    for work in list(running.values()):
+        state = work.peek()
+        if state:
+            work.end(state)
+        elif written < _MAX_RUNNING_WRITTEN:
+            written += 1
+            if not work.is_written and _written < _MAX_WRITTEN:
+                work.place = work.place or stacks.place(stacks.innermost_app(stacks.spots(work.frames())))
+                work.write("running")
+    say_tally(is_prompt=False)
+
+
+def say_tally(is_prompt: bool) -> None:
+    global _said_tally, _tallies, _last_tally
+    if not counts_requests or not (is_prompt or monotonic() - _last_tally >= _TALLY_SECONDS):
+        return
+    tally = {**_tally, "running": _tally["running"] + sum(waiting() for waiting in queues)}
+    if tally != _said_tally:
+        _said_tally = tally
+        _tallies += 1
+        _last_tally = monotonic()
+        journal.write("tally", dict(tally), vital=True)

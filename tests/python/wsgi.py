@@ -1,0 +1,34 @@
+"""A Flask service."""
+
+import atexit
+import socket
+import time
+
+from flask import Flask, request
+
+app = Flask(__name__)
+app.get("/health")(lambda: "ok")
+
+
+@atexit.register
+def release_lease():
+    time.sleep(0.05)
+
+
+@app.get("/slow")
+def slow():
+    time.sleep(int(request.args["ms"]) / 1000)
+    return "done"
+
+
+@app.get("/fail")
+def fail():
+    slow()
+    raise ConnectionError("the cache is closed")
+
+
+@app.get("/blocking")
+def blocking():
+    """gunicorn has the kernel restart this read, so no handler runs until it returns."""
+    ours, _theirs = socket.socketpair()
+    return ours.recv(1)
