@@ -268,8 +268,8 @@ def shows_what_it_sees():
     class Kept:
         leave = os._exit
 
-        def __del__(self):
-            say("released")
+        def __del__(self, write=os.write):
+            write(1, b"released\n")
 
     def handler(number, frame):
         say("handler", number, frame.f_code.co_name, [thread.name for thread in threading.enumerate()])
@@ -284,6 +284,9 @@ def shows_what_it_sees():
             del kept
             say("after release")
 
+    globals()["kept_to_the_end"] = Kept()
+    globals()["never_closed"] = open(os.dup(1), "w")
+    globals()["never_closed"].write("flushed at the very end\n")
     say(signal.signal(signal.SIGTERM, handler), signal.getsignal(signal.SIGTERM) is handler)
     say(signal.signal(signal.SIGTERM, handler) is handler, signal.getsignal(signal.SIGINT))
     say(atexit.register(say, "second") is say, sys.exit, atexit.register, sys.gettrace(), sys.getprofile())

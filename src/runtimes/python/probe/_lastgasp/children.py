@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import cleanups, journal, owners, places, role
-from .patch import observe
+from .patch import observe, on_success
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def watch_multiprocessing(module: Any) -> None:
         code = places.code_of(target)
         function = places.name_of(target)
         at = places.at(code) if code else None
-        return lambda error: error or _say(process.pid, function, at)
+        return on_success(lambda: _say(process.pid, function, at))
 
     observe(module.BaseProcess, "start", starting)
 
@@ -52,7 +52,12 @@ def watch_fork_server(module: Any) -> None:
 def _watch_service(service_class: type, pid_name: str) -> None:
     def starting(service: object, *_: object, **__: object) -> Finish:
         before = getattr(service, pid_name)
-        return lambda _: getattr(service, pid_name) == before or _say(getattr(service, pid_name), None, None, True)
+
+        def started() -> None:
+            if getattr(service, pid_name) != before:
+                _say(getattr(service, pid_name), None, None, internal=True)
+
+        return on_success(started)
 
     observe(service_class, "ensure_running", starting)
 
@@ -63,7 +68,9 @@ def watch_subprocess(module: Any) -> None:
             return
         frames = places.callers()
         app = places.first_app(frames)
-        is_awaited = any(frame.f_code.co_name in ("run", "call") for frame in frames[:4] if frame.f_globals is vars(module))
+        is_awaited = any(
+            frame.f_code.co_name in ("run", "call") for frame in frames[:4] if frame.f_globals is vars(module)
+        )
         if app and not is_awaited:
             _say(process.pid, places.function(app.f_code), places.frame_at(app))
 
@@ -71,7 +78,7 @@ def watch_subprocess(module: Any) -> None:
     observe(module.Popen, "_close_pipe_fds", started)
 
 
-def _executing(*_: object, **__: object) -> Finish:
+def _executing(*_: object, **__: object) -> Finish | None:
     # opentelemetry-instrument puts its own sitecustomize first, which runs no other.
     ours = os.path.dirname(os.path.dirname(places.PACKAGE))
     path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
@@ -86,7 +93,7 @@ def _executing(*_: object, **__: object) -> Finish:
         role.is_announced = False
     # execvp tries each directory of PATH in turn, so a failure is routine there.
     is_search = sys._getframe(3).f_code.co_name == "_execvpe"
-    return lambda _: is_search or role.has_news(was_announced)
+    return None if is_search else lambda _: role.has_news(was_announced)
 
 
 def watch_exec() -> None:

@@ -6,8 +6,9 @@ import os
 import sys
 
 # These run an app that their arguments name. As in src/runtimes/python/command.rs.
-_SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne", "granian", "waitress", "waitress-serve")
-RUNNERS = (*_SERVERS, "celery", "flask", "fastapi", "aiohttp", "django", "opentelemetry", "ddtrace", "rq", "arq")
+RUNNERS = "uvicorn gunicorn hypercorn daphne granian waitress waitress-serve celery flask fastapi rq arq".split()
+# These are no app either, although a command may start with one.
+_TOOLS = ("aiohttp", "django", "opentelemetry", "ddtrace", "newrelic", "poetry", "pipenv", "pdm", "hatch")
 
 _MAX_CONSOLE_SCRIPT_BYTES = 1024
 
@@ -67,22 +68,21 @@ def is_app_package(package: str) -> bool:
     """Whether an installed package is the app: the command line names it, or the user does."""
     if package in os.environ.get("LASTGASP_PYTHON_PACKAGES", "").replace(",", " ").split():
         return True
-    if package in RUNNERS:
+    if package in RUNNERS or package in _TOOLS:
         return False
-    main = getattr(getattr(sys.modules.get("__main__"), "__spec__", None), "name", "")
-    arguments = list(sys.argv)
-    if package in (main.partition(".")[0], (app_module(arguments) or "").partition(".")[0]):
-        return True
-    return bool(arguments) and _entry_package(arguments[0]) == package
+    # A child of multiprocessing is given its parent's arguments only once it runs.
+    script = own_script() or sys.argv[0]
+    if script not in _entry_packages:
+        _entry_packages[script] = console_script_package(script) if "/" in script else script.partition(".")[0]
+    return package in (_entry_packages[script], (app_module(sys.argv[1:]) or "").partition(".")[0])
 
 
 _entry_packages: dict[str, str | None] = {}
+_own_arguments: list[str] = getattr(sys, "orig_argv", [])[:] or arguments_of(os.getpid())
 
 
-def _entry_package(script: str) -> str | None:
-    if script not in _entry_packages:
-        _entry_packages[script] = console_script_package(script) if "/bin/" in script else None
-    return _entry_packages[script]
+def own_script() -> str | None:
+    return script_in(_own_arguments)
 
 
 def ancestors(owner: int) -> list[dict[str, object]]:

@@ -6,7 +6,7 @@ import atexit
 import sys
 
 from . import cleanups, journal, lookout, places, role
-from .patch import StandIn, observe, safely
+from .patch import StandIn, observe, safely, switch_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +55,9 @@ def _unregistering(callback: object) -> None:
 
 
 def _exiting(status: object = None) -> None:
-    if role.is_announced:
-        role.exit_status = status if isinstance(status, int) else int(status is not None)
+    if role.thread_id() != role.main_thread:
+        return
+    role.note_exit_status(status)
     if role.is_stopping:
         from . import leaving
 
@@ -73,7 +74,7 @@ def _end() -> None:
         leaving.interpreter_ends()
         return
     # This tells that a process such as a migration is gone.
-    code = 1 if hasattr(sys, "last_value") else role.exit_status & 0xFF
+    code = 1 if hasattr(sys, "last_value") else role.exit_status
     journal.write("leaving", {"how": "idle", "code": code})
     if role.is_root():
         journal.write("exit", {"code": code})
@@ -83,6 +84,17 @@ def _last_callback() -> None:
     safely(_end)
     # The interpreter kills a thread that wakes while it is being torn down, which can abort the process.
     lookout.stop()
+    switch_off()
+    _let_go()
+
+
+def _let_go() -> None:
+    """Drops all that the probe holds of the app, whose globals must be finalised as usual: that flushes its files."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(f"{__package__}."):
+            for variable, value in list(vars(module).items()):
+                if variable.islower() and not variable.startswith("__") and type(value) in (list, dict, set):
+                    value.clear()
 
 
 def watch() -> None:

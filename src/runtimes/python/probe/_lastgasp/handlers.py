@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import hooks, journal, owners, places, skipped, source, stacks, tracks
+from . import hooks, journal, owners, places, role, skipped, source, stacks, tracks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ def enter(number: int, owner: owners.Owner) -> Finish:
 
     def finish(error: BaseException | None) -> None:
         chain.stop()
-        if isinstance(error, SystemExit) or type(error) is KeyboardInterrupt:
+        if isinstance(error, SystemExit):
+            role.note_exit_status(error.code)
             tracks.ended_by = (owner.id, stacks.raised_at(error))
         track.end()
         failure = stacks.failure(error) if error is not None and _is_accident(error) else {}

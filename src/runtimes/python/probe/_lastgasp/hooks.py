@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _weakref import ref
 
-from . import role, chains, places, skipped, tracks
+from . import chains, places, role, skipped, tracks
 from .patch import StandIn, hide_own_frame, safely
 from .steps import Step
 
@@ -50,7 +50,7 @@ def name(track: tracks.Track, callback: Any, component: str | None = None, at: s
     track.named = code
     skipped.has_run(callback)
     at = at or (places.at(code) if code and places.is_app(code) else None)
-    track.step = Step(component or places.name_of(callback), None, at=at, found=True)
+    track.step = Step(component or places.name_of(callback), None, at=at)
 
 
 def enter(callback: Any, at: str | None = None) -> Finish:

@@ -26,22 +26,22 @@ raised: list[int] = []
 # The owner and stack of the last `sys.exit` on the main thread.
 _exit_call: tuple[int | None, list[Spot]] | None = None
 # The main thread's outermost frame, which shows afterwards whether the program returned or raised.
-_program: FrameType | None = None
+_program: list[FrameType] = []
 
 
 def note_exit(frames: list[FrameType]) -> None:
     global _exit_call
-    if role.thread_id() == role.main_thread:
-        track = tracks.current()
-        _exit_call = (track.owner if track else None, stacks.spots(frames[::-1]))
+    track = tracks.current()
+    _exit_call = (track.owner if track else None, stacks.spots(frames[::-1]))
 
 
 def _has_returned() -> bool:
-    if _program is None:
-        return True
+    if not _program:
+        return not (tracks.ended_by or _exit_call)
     import opcode
 
-    return opcode.opname[_program.f_code.co_code[_program.f_lasti]].startswith("RETURN")
+    frame = _program[0]
+    return opcode.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
 
 
 def interpreter_ends() -> None:
@@ -57,7 +57,7 @@ def interpreter_ends() -> None:
     elif _has_returned():
         _say("idle", 0, [], None)
     elif ended_by:
-        _say("exit", role.exit_status & 0xFF, ended_by[1], ended_by[0])
+        _say("exit", role.exit_status, ended_by[1], ended_by[0])
     else:
         # It raised SystemExit itself, and Python shows nobody that status.
         _say("exit", None, [], None)
@@ -140,10 +140,9 @@ def _killing(pid: int, number: Any) -> None:
 
 
 def watch() -> None:
-    global _program
     frames = chains.of_thread(role.main_thread)
     if frames and not role.is_forked and frames[0].f_code.co_name in ("<module>", "_run_module_as_main"):
-        _program = frames[0]
+        _program.append(frames[0])
     observe(os, "_exit", lambda status: _ends_at_once("exit", int(status) & 0xFF))
     observe(os, "kill", _killing)
     observe(os, "killpg", lambda group, number: _killing(-group, number))

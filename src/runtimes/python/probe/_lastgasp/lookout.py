@@ -17,7 +17,7 @@ from time import monotonic, sleep
 from . import journal, owners, patch, role
 
 _WAIT_SECONDS = 0.1 if role.is_rehearsal else 0.5
-_LEAVE_SECONDS = 0.2
+_LEAVE_SECONDS = 2.0
 
 
 class _Thread:

@@ -77,7 +77,7 @@ def _begin(track: tracks.Track, parent: tracks.Track, code: CodeType) -> None:
     statement = source.statement_at(*spot) if spot else None
     # A statement that waits for what it starts is the step around it.
     parent.look(insist=statement is not None and statement.callee not in ("create_task", "ensure_future", "start"))
-    track.step = Step(places.function(code), parent.innermost_step(), at=places.at(code), found=True)
+    track.step = Step(places.function(code), parent.innermost_step(), at=places.at(code))
 
 
 def _task_created(task: Any) -> None:
@@ -92,12 +92,11 @@ def _task_created(task: Any) -> None:
     _begin(track, parent, code)
     weak = ref(task)
 
-    def settle() -> bool:
+    def settle() -> None:
         """An error that the app takes from the task is the app's to deal with."""
         finished = weak()
         if finished is not None and finished.done():
             track.end(finished._exception if finished._log_traceback else None)
-        return False
 
     def done(finished: Any) -> None:
         if finished._exception is None:
@@ -107,7 +106,7 @@ def _task_created(task: Any) -> None:
             finished.get_loop().call_soon(lambda: finished and safely(settle))
 
     task.add_done_callback(done)
-    track.is_over = lambda: weak() is None or (weak().done() and weak()._exception is None)
+    track.is_over = lambda: _is_done(weak)() and getattr(weak(), "_exception", None) is None
     track.settle = settle
 
 
@@ -138,7 +137,8 @@ def _thread_starting(thread: Any) -> Finish | None:
 
     def started(error: BaseException | None) -> None:
         track.ident = thread.ident
-        track.is_over = lambda: thread.ident not in chains.thread_objects()
+        starting = sys.modules["threading"]._limbo
+        track.is_over = lambda: thread not in starting and thread.ident not in chains.thread_objects()
 
     _threads[id(thread)] = track
     return started
@@ -154,9 +154,9 @@ def _thread_ending(thread: Any) -> None:
 
 
 def _thread_failing(arguments: Any) -> None:
-    for track in list(tracks.active):
-        if track.task is None and track.ident == getattr(arguments.thread, "ident", 0):
-            track.end(arguments.exc_value)
+    track = _threads.get(id(arguments.thread)) or tracks.current()
+    if track:
+        track.end(arguments.exc_value)
 
 
 def _cancelling_all(*_: object) -> None:

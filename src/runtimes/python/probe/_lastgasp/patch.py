@@ -23,6 +23,8 @@ _LOCK_SECONDS = 0.5
 _lock = RLock()
 _is_off = False
 _has_failed = False
+# The code of each signal handler, for any signal.
+handler_codes: set[object] = set()
 
 
 def safely(action: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result | None:
@@ -34,11 +36,21 @@ def safely(action: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Resul
     try:
         return action(*args, **kwargs)
     except Exception as error:
+        if _is_from_handler(error):
+            raise
         _say_failed(error)
         return None
     finally:
         if is_locked:
             lock.release()
+
+
+def _is_from_handler(error: Exception) -> bool:
+    """Whether a signal handler interrupted the probe and raised this, which the app must then get."""
+    trace = error.__traceback__
+    while trace and trace.tb_frame.f_code not in handler_codes:
+        trace = trace.tb_next
+    return trace is not None
 
 
 def _say_failed(error: Exception) -> None:
@@ -55,10 +67,15 @@ def _say_failed(error: Exception) -> None:
         pass
 
 
-def after_fork(switch_off: bool) -> None:
-    global _lock, _is_off
+def switch_off() -> None:
+    """From now on every stand-in only passes its calls on."""
+    global _is_off
+    _is_off = True
+
+
+def after_fork() -> None:
+    global _lock
     _lock = RLock()
-    _is_off = _is_off or switch_off
 
 
 class StandIn:
@@ -125,10 +142,14 @@ def observe(holder: object, name: str, observer: Observer) -> None:
         setattr(holder, name, stand_in)
 
 
+def on_success(action: Callable[[], object]) -> Finish:
+    return lambda error: action() if error is None else None
+
+
 class ImportWatcher:
     """A finder that runs an action once a module has been imported. It finds nothing itself."""
 
-    def __init__(self, actions: dict[str, Callable[[Any], object]]) -> None:
+    def __init__(self, actions: dict[str, Callable[[Any], None]]) -> None:
         self._actions = actions
         for name in [name for name in actions if name in sys.modules]:
             safely(actions.pop(name), sys.modules[name])
@@ -149,7 +170,7 @@ class ImportWatcher:
 
             def loading(module: object) -> Finish:
                 del loader.exec_module
-                return lambda error: error or action(module)
+                return on_success(lambda: action(module))
 
             observe(loader, "exec_module", loading)
         return spec

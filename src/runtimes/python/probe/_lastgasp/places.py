@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from .command import console_script_package, is_app_package
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
@@ -27,14 +29,9 @@ def _classify(path: str) -> tuple[str, str | None]:
     if marker or path.startswith(_STANDARD_LIBRARY):
         inside = inside if marker else path[len(_STANDARD_LIBRARY) :]
         package = inside.partition("/")[0].removesuffix(".py")
-        from .command import is_app_package
-
         return inside, None if marker and is_app_package(package) else package
-    if "/bin/" in path and not path.endswith(".py"):
-        from .command import console_script_package
-
-        if console_script_package(path):
-            return os.path.basename(path), os.path.basename(path)
+    if "/bin/" in path and not path.endswith(".py") and console_script_package(path):
+        return os.path.basename(path), os.path.basename(path)
     for root in (_WORKING_DIRECTORY, *(f"{entry}/" for entry in sys.path if entry)):
         if path.startswith(root):
             return path[len(root) :].removeprefix("./"), None

@@ -11,7 +11,7 @@ import os
 import sys
 from _thread import get_ident
 
-from . import journal
+from . import command, journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,6 @@ inherited: set[tuple[int, object]] = set()
 sayers: list[Callable[[], None]] = []
 
 _owner = 0
-_script: str | None = None
 _ancestors: list[dict[str, object]] | None = None
 
 
@@ -52,7 +51,7 @@ def claim() -> None:
     if not _owner:
         from . import standalone
 
-        standalone.launch(_own_script())
+        standalone.launch()
         _owner = os.getpid()
 
 
@@ -73,18 +72,8 @@ def is_helper() -> bool:
 def _own_ancestors() -> list[dict[str, object]]:
     global _ancestors
     if _ancestors is None:
-        from . import command
-
         _ancestors = command.ancestors(_owner)
     return _ancestors
-
-
-def _own_script() -> str | None:
-    global _script
-    from . import command
-
-    _script = _script or command.script_in(getattr(sys, "orig_argv", None) or command.arguments_of(os.getpid()))
-    return _script
 
 
 def announce() -> None:
@@ -95,7 +84,7 @@ def announce() -> None:
             "runtime": "python",
             "version": sys.version.split()[0],
             "parent": os.getppid(),
-            "script": _own_script(),
+            "script": command.own_script(),
             "ancestors": _own_ancestors(),
             "forked": is_forked,
         }
@@ -109,6 +98,11 @@ def has_news(is_notable: bool) -> None:
     """Brings the journal up to date if this process speaks, or if the news is worth speaking for."""
     if is_announced or (is_notable and _owner and not is_helper()):
         announce()
+
+
+def note_exit_status(status: object) -> None:
+    global exit_status
+    exit_status = status & 0xFF if isinstance(status, int) else int(status is not None)
 
 
 def after_fork() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _signal
 import sys
 
-from . import journal, lookout, owners, role
+from . import journal, lookout, owners, patch, places, role
 from .patch import StandIn, hide_own_frame, safely, unwrapped
 
 TYPE_CHECKING = False
@@ -55,6 +55,8 @@ def _stand_in(number: int, handler: Any, owner: owners.Owner | None) -> StandIn:
 
 
 def signal(number: Any, handler: Any, /) -> Any:
+    if callable(handler):
+        patch.handler_codes.add(safely(places.code_of, handler))
     is_watched = isinstance(number, int) and number in owners.NAMES
     # Python's own handler of SIGINT is left in place, unless that signal is the one that stops the app.
     is_default = handler is _signal.default_int_handler and number == _signal.SIGINT != owners.STOP

@@ -30,13 +30,15 @@ def has_run_code(code: CodeType, namespace: dict[str, Any], depth: int = _MAX_CA
     names = {code.co_name, *code.co_names, *code.co_freevars} - _names
     _names.update(names)
     for name in names:
-        called = namespace.get(name)
+        called: Any = namespace.get(name)
         if depth and type(called).__name__ == "function":
             has_run_code(called.__code__, called.__globals__, depth - 1)
 
 
 def withdraw_fallbacks() -> None:
     """An app often registers at exit the very function that its handler calls."""
+    for lifespan in lifespans.known.values():
+        lifespan.withdraw_unwound()
     for cleanup in list(cleanups.pending):
         if cleanup.kind == "atexit" and cleanup.function.rpartition(".")[2] in _names:
             cleanup.done()

@@ -30,7 +30,7 @@ class Snapshot:
         return {**fields, "frames": stacks.frames(stacks.spots(followed)) or []}
 
     def cleanup(self, chosen: list[tracks.Track]) -> list[journal.Fields]:
-        entries = []
+        entries: list[journal.Fields] = []
         for track in reversed(chosen):
             step = track.innermost_step()
             fields = {"role": "cleanup", "step": step.id if step else None, "owner": track.owner}

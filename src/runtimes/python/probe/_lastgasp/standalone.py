@@ -8,16 +8,16 @@ import sys
 from . import command, journal
 
 
-def _service(script: str | None) -> str:
+def _service() -> str:
     for variable in ("LASTGASP_SERVICE", "OTEL_SERVICE_NAME", "DD_SERVICE"):
         if os.environ.get(variable):
             return os.environ[variable]
-    name = os.path.basename((script or "python").removesuffix("/__main__.py")).removesuffix(".py")
+    name = os.path.basename((command.own_script() or "python").removesuffix("/__main__.py")).removesuffix(".py")
     module = command.app_module(sys.argv[1:]) if name in command.RUNNERS else None
     return module or name
 
 
-def launch(script: str | None) -> None:
+def launch() -> None:
     """Opens the journal, writes `launch`, and has children join the same file."""
     identity = os.urandom(16).hex()
     path = os.path.abspath(os.environ["LASTGASP_JOURNAL"])
@@ -26,7 +26,7 @@ def launch(script: str | None) -> None:
     start = os.path.getsize(path) if os.path.exists(path) else 0
     journal.use(path, start)
     version = os.environ.get("LASTGASP_SERVICE_VERSION") or os.environ.get("DD_VERSION") or None
-    fields = {"v": 1, "id": identity, "service": _service(script), "instance": os.uname().nodename, "version": version}
+    fields = {"v": 1, "id": identity, "service": _service(), "instance": os.uname().nodename, "version": version}
     journal.write("launch", fields)
     os.environ.update(LASTGASP_JOURNAL=path, LASTGASP_JOURNAL_OWNER=str(os.getpid()), LASTGASP_JOURNAL_START=str(start))
     # The owner is not among a child's ancestors, so this tells the child that the app started it.

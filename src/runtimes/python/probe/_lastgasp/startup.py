@@ -27,7 +27,10 @@ def _start_step(name: str, timeout: float | None, instance: object) -> patch.Fin
 
 
 def _after_fork() -> None:
-    patch.after_fork(switch_off=role.is_stopping)
+    patch.after_fork()
+    # Such a child has a copy of its parent's open steps, and no part in them.
+    if role.is_stopping:
+        patch.switch_off()
     patch.safely(_become_child)
 
 

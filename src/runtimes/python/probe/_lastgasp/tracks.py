@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from . import role, chains, levels, stacks
+from . import chains, levels, role, stacks
 from .steps import Step
 
 TYPE_CHECKING = False
@@ -97,7 +97,7 @@ class Track:
             is_due = insist or now - one.since >= _SHORTEST_SECONDS
             if one.step is None and is_due and self._started < _MAX_STEPS_IN_TRACK:
                 self._started += 1
-                one.step = Step(one.level[0], parent, one.since, at=one.level[1], found=True)
+                one.step = Step(one.level[0], parent, one.since, at=one.level[1])
             parent = one.step or parent
 
     def _close(self, kept: int, failure: journal.Fields | None = None) -> None:

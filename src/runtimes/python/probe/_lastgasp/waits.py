@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from . import chains, places
 
 TYPE_CHECKING = False
@@ -25,7 +23,6 @@ _WAITERS = {
     "_cancel_all_tasks": "to_cancel",
     "_cancel_tasks": "to_cancel",
     "shutdown_default_executor": "self",
-    "run_sync_in_worker_thread": "worker",
     "__aexit__": "self",
     "_aexit": "self",
     # Starlette's middleware runs the rest of a request in another task.
@@ -48,7 +45,10 @@ class Waits:
         runners = {}
         for ident, frames in self.threads.items():
             for frame in frames[:6]:
-                if frame.f_code.co_name == "run" and places.package(frame.f_code) == "concurrent":
+                package = places.package(frame.f_code)
+                if package == "anyio" and "future" in frame.f_code.co_varnames:
+                    runners[id(frame.f_locals.get("future"))] = ident
+                elif package == "concurrent" and frame.f_code.co_name == "run":
                     future = getattr(frame.f_locals.get("self"), "future", None)
                     runners[id(future)] = ident
                     # asyncio's future for the same job is known only to a callback.
@@ -89,7 +89,7 @@ class Waits:
             return []
         if id(thing) in self._runners:
             return [self._runners[id(thing)]]
-        if isinstance(thing, getattr(sys.modules.get("threading"), "Thread", ())):
+        if hasattr(thing, "ident") and hasattr(thing, "daemon"):
             return [thing.ident] if thing.ident else []
         if hasattr(thing, "get_coro"):
             return [] if thing.done() else [thing]
@@ -97,5 +97,3 @@ class Waits:
             if hasattr(thing, group):
                 return self._expand(getattr(thing, group))
         return []
-
-

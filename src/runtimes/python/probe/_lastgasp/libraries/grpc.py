@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from time import monotonic
 
-from .. import role, chains, journal, places, work
+from .. import chains, journal, places, role, work
 from ..patch import observe, safely
 
 TYPE_CHECKING = False

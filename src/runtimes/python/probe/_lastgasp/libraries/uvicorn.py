@@ -46,7 +46,7 @@ class _InTask(work.Work):
         super().__init__((id(task), self.kind), name)
 
     @property
-    def task(self) -> Any:  # type: ignore[override]
+    def task(self) -> Any:
         return self._task()
 
     def is_task_done(self) -> bool:
@@ -57,7 +57,7 @@ class _InTask(work.Work):
 
 
 class _Job(_InTask):
-    """What a request goes on with after its response, or a WebSocket's handler. uvicorn waits for both."""
+    """What a request goes on with once no client waits for it, or a WebSocket's handler. uvicorn waits for both."""
 
     kind = "job"
 
@@ -95,7 +95,9 @@ class _Request(_InTask):
         if cycle is None or self.task is None:
             return "cut"
         if not cycle.response_complete:
-            return self._unanswered(cycle) if self.is_task_done() or (cycle.disconnected and work.is_ending) else None
+            if cycle.disconnected and not self.is_task_done() and not work.is_ending:
+                _Job(self.task, f"handler of {self.name}, whose client has left")
+            return self._unanswered(cycle) if self.is_task_done() or cycle.disconnected else None
         # An error is logged after its response has been sent.
         if self.answered() == "failed" and not self.is_task_done() and not work.is_ending and not self._state:
             self._state = "failed"
@@ -133,13 +135,13 @@ def _lifespan_ending(runner: Any) -> None:
     for cleanup in lifespan.cleanups:
         cleanup.done()
     track = hooks.track_task(task)
-    for code, _, namespace in lifespan.generators:
+    for code, namespace in lifespan.codes:
         skipped.has_run_code(code, namespace)
-    if len(lifespan.generators) == 1:
-        track.named = lifespan.generators[0][0]
+    if len(lifespan.codes) == 1:
+        track.named = lifespan.codes[0][0]
     at = places.at(track.named) if track.named else None
-    track.step = Step(places.function(track.named) if track.named else "lifespan", None, at=at, found=True)
-    runner.logger = _ErrorLog(runner.logger, lambda error: stacks.is_failure(error) and track.end(error))
+    track.step = Step(places.function(track.named) if track.named else "lifespan", None, at=at)
+    runner.logger = _ErrorLog(runner.logger, lambda error: track.end(error) if stacks.is_failure(error) else None)
     observe(runner.shutdown_event, "set", lambda: track.end(sys.exc_info()[1]))
 
 

@@ -1,0 +1,41 @@
+//! Fixes in Python's terms.
+
+use crate::runtimes::Advice;
+
+pub(super) const ADVICE: &[(Advice, &str)] = &[
+    (
+        Advice::AddHandler,
+        "Python runs no `finally` block and no atexit callback when it dies of {}. Set a handler with signal.signal() \
+         that stops the work, or that calls sys.exit(0).",
+    ),
+    (
+        Advice::ReleaseHolder,
+        "Give it a threading.Event or a sentinel that the shutdown sets, and let a cancelled task re-raise \
+         CancelledError. A thread that needs no clean-up can be started with daemon=True.",
+    ),
+    (
+        Advice::BoundTheWait,
+        "End that wait when the shutdown begins, or give it a limit with asyncio.wait_for() or a timeout argument. A \
+         signal handler must not wait for the main thread, which it has interrupted: set a flag there.",
+    ),
+    (
+        Advice::AwaitStep,
+        "Await the task or join the thread before the program ends. asyncio.run() cancels the tasks that are left, \
+         and the interpreter does not wait for a daemon thread.",
+    ),
+    (
+        Advice::WaitForRequests,
+        "Let the server drain, and keep requests shorter than its limit: --timeout-graceful-shutdown in uvicorn, \
+         --graceful-timeout in gunicorn, shutdown_timeout in aiohttp. End streaming responses when the shutdown begins.",
+    ),
+    (
+        Advice::WaitForJobs,
+        "Keep jobs shorter than the grace period, or let them stop early and be retried. In Celery, set acks_late so \
+         that a task which is cut is delivered again.",
+    ),
+    (
+        Advice::RaiseParentLimit,
+        "Raise the time that {} gives its children to stop, or make the shutdown fit it. In gunicorn that is \
+         --graceful-timeout, 30 s by default.",
+    ),
+];
