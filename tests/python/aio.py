@@ -8,7 +8,12 @@ from aiohttp import web
 FAULT = os.environ.get("FAULT")
 
 
+async def health(request):
+    return web.Response()
+
+
 async def slow(request):
+    print("working", flush=True)
     await asyncio.sleep(int(request.query.get("ms", 0)) / 1000)
     if request.path == "/fail":
         raise ConnectionError("the cache is closed")
@@ -30,7 +35,7 @@ async def database(app):
 
 
 app = web.Application()
-app.add_routes([web.get(path, slow) for path in ("/health", "/slow", "/fail")])
+app.add_routes([web.get("/health", health), web.get("/slow", slow), web.get("/fail", slow)])
 app.on_shutdown.append(close_sockets)
 app.on_cleanup.append(close_cache)
 app.cleanup_ctx.append(database)

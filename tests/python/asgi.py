@@ -48,16 +48,19 @@ async def health():
 
 @router.get("/slow")
 async def slow(ms: int):
+    print("working", flush=True)
     await asyncio.sleep(ms / 1000)
 
 
 @router.get("/blocking")
 def blocking(ms: int):
+    print("working", flush=True)
     time.sleep(ms / 1000)
 
 
 @router.get("/fail")
 async def fail(ms: int):
+    print("working", flush=True)
     await asyncio.sleep(ms / 1000)
     raise ConnectionError("the cache is closed")
 

@@ -1,4 +1,4 @@
-"""A Celery app that queues one task of SECONDS for itself."""
+"""A Celery app that queues one task of TASK_SECONDS for itself."""
 
 import os
 import time
@@ -13,7 +13,7 @@ app.conf.worker_redirect_stdouts = False
 @app.task
 def reindex():
     print("ready", flush=True)
-    time.sleep(float(os.environ["SECONDS"]))
+    time.sleep(float(os.environ["TASK_SECONDS"]))
 
 
 @signals.worker_ready.connect

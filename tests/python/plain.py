@@ -181,6 +181,26 @@ def stops_its_children():
     tool.wait()
 
 
+def forks_a_worker():
+    """Python warns of a fork in a process that has a second thread."""
+    on_stop(stopping.set)
+    if os.fork() == 0:
+        on_stop(stopping.set)
+        if os.fork() != 0:
+            os.wait()
+        os._exit(0)
+    os.wait()
+    ready()
+    stopping.wait()
+
+
+def traces_a_span():
+    from opentelemetry import trace
+
+    trace.get_tracer("plain").start_span("serving").end()
+    loop_then_close()
+
+
 def many_short_children():
     on_stop(lambda: sys.exit(0))
     for _ in range(5):

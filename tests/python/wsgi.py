@@ -17,6 +17,7 @@ def release_lease():
 
 @app.get("/slow")
 def slow():
+    print("working", flush=True)
     time.sleep(int(request.args["ms"]) / 1000)
     return "done"
 
@@ -30,5 +31,6 @@ def fail():
 @app.get("/blocking")
 def blocking():
     """gunicorn has the kernel restart this read, so no handler runs until it returns."""
+    print("working", flush=True)
     ours, _theirs = socket.socketpair()
     return ours.recv(1)

@@ -68,6 +68,8 @@ def _name(node: Any) -> str:
         return ""
     if isinstance(node, (ast.With, ast.AsyncWith)):
         return _dotted(node.items[0].context_expr)
+    if isinstance(node, ast.Raise) and _dotted(getattr(node.exc, "func", None)) != "SystemExit":
+        return ""
     value = next((getattr(node, part) for part in ("value", "test", "iter", "exc") if hasattr(node, part)), None)
     if isinstance(value, ast.UnaryOp):
         value = value.operand

@@ -9,7 +9,7 @@ from . import children, cleanups, exits, lookout, owners, patch, places, role, s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
 
 def step(name: str, timeout: float | None, instance: object) -> Any:
@@ -48,7 +48,7 @@ def install() -> None:
     exits.watch()
     children.watch_exec()
     os.register_at_fork(before=lookout.before_fork, after_in_child=_after_fork)
-    after_import = {
+    after_import: dict[str, Callable[[Any], None]] = {
         "asyncio.unix_events": lambda module: signals.watch_loops(module._UnixSelectorEventLoop),
         "uvloop": lambda module: signals.watch_loops(module.Loop),
         "subprocess": children.watch_subprocess,

@@ -1,0 +1,84 @@
+//! Each kind of fault is named by function and line, under `run`.
+
+use std::io::Read;
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use super::service::{OLDEST_AND_NEWEST, Service, Verdict, line_of, plain, programs, python};
+use crate::support::{Hub, Running, eventually, lastgasp};
+
+/// `cause` is a function, and the text of a line in it.
+#[track_caller]
+fn assert_named(name: &str, codes: &[&str], cause: (&str, &str)) {
+    let (function, text) = cause;
+    let line = line_of("plain.py", &format!("def {function}("), text);
+    std::thread::scope(|scope| {
+        let stop = |version| scope.spawn(move || Service::supervised(&["--deadline", "2s"], &plain(version, name)).stop());
+        for stopping in OLDEST_AND_NEWEST.map(stop) {
+            stopping.join().unwrap().finds(codes).names(&[function, &line]);
+        }
+    });
+}
+
+#[test]
+fn what_holds_the_exit_is_named() {
+    assert_named("ignores_its_flag", &["exit-blocked"], ("ignores_its_flag", "Queue()"));
+    assert_named("thread_lingers", &["exit-blocked"], ("tick", "sleep"));
+    assert_named("child_lingers", &["exit-blocked"], ("tick", "def"));
+    assert_named("task_outlives_main", &["exit-blocked"], ("stubborn", "sleep"));
+}
+
+#[test]
+fn a_wait_is_followed_into_the_thread_that_is_waited_for() {
+    assert_named("joins_stuck_thread", &["dispose-timeout"], ("tick", "sleep"));
+}
+
+#[test]
+fn clean_up_that_raises_is_named() {
+    assert_named("atexit_raises", &["dispose-failed"], ("upload_logs", "raise"));
+    assert_named("cleanup_task_raises", &["dispose-failed"], ("upload_logs", "raise"));
+    let verdict = Service::supervised(&[], &plain("3.12", "handler_raises")).stop();
+    verdict.names(&["has no attribute 'disconnect'", &line_of("plain.py", "", "store.disconnect")]);
+}
+
+#[test]
+fn clean_up_that_is_cut_or_never_starts_is_named() {
+    assert_named("returns_before_cleanup", &["dispose-unfinished"], ("aclose", "sleep"));
+    assert_named("exits_past_cleanup", &["cleanup-skipped"], ("flush", "def"));
+    Service::supervised(&[], &plain("3.12", "cuts_its_thread")).stop().finds(&["dispose-unfinished"]).names(&["flush"]);
+}
+
+#[test]
+fn a_rehearsal_names_the_finally_that_a_missing_handler_skips() {
+    let mut check = lastgasp(&["check", "--format", "json", "--", &python("3.12"), "plain.py", "finally_without_handler"]);
+    let ended = Running::start(check.current_dir(programs())).wait();
+    let verdict = Verdict { report: ended.json(), context: ended.stderr };
+    verdict.finds(&["no-handler", "cleanup-skipped"]).names(&[&line_of("plain.py", "def finally_without", "flush")]);
+}
+
+#[test]
+fn a_hang_that_is_killed_with_the_wrapper_is_named_on_the_hub() {
+    let hub = Hub::start_with(|hub| hub.args(["--lost-after", "2s"]));
+    let mut service = Service::supervised(&["--push", &hub.url], "uvicorn asgi:app --port PORT").env("FAULT", "hangs");
+    let mut run = service.start_server();
+    let app = Pid::from_raw(run.wait_for("Started server process [").trim_end_matches(']').parse().unwrap());
+    let mut environment = String::new();
+    std::fs::File::open(format!("/proc/{app}/environ")).unwrap().read_to_string(&mut environment).unwrap();
+    let journal = environment.split('\0').find_map(|entry| entry.strip_prefix("LASTGASP_JOURNAL=")).unwrap();
+    let id = crate::support::events_in(journal.as_ref())[0]["id"].as_str().unwrap().to_owned();
+    let line = line_of("asgi.py", "", "3600");
+
+    run.signal(Signal::SIGTERM);
+    eventually("the stack to be written", || std::fs::read_to_string(journal).unwrap().contains(&line).then_some(()));
+    let report = || Some(hub.get(&format!("/v1/shutdowns/{id}"))).filter(|reply| reply.status == 200);
+    let written = report().map_or(0.0, |reply| reply.json()["duration"].as_f64().unwrap());
+    eventually("the hub to catch up", || report().filter(|reply| reply.json()["duration"].as_f64() > Some(written + 1.0)));
+    run.signal(Signal::SIGKILL);
+    let _ = killpg(app, Signal::SIGKILL);
+    run.wait();
+
+    let report = eventually("the loss", || Some(report()?.json()).filter(|report| report["outcome"] == "lost"));
+    assert_eq!(report["service"], "asgi");
+    Verdict { report, context: String::new() }.finds(&["dispose-unfinished"]).names(&["Pool.close", &line]);
+}

@@ -1,0 +1,10 @@
+//! The Python probe, on the programs in tests/python.
+
+mod causes;
+mod correct;
+mod faulty;
+mod loading;
+mod servers;
+mod service;
+mod standalone;
+mod unchanged;
