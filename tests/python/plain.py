@@ -221,7 +221,7 @@ async def wait_for_signal():
 async def poll():
     try:
         while True:
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(30)
     finally:
         await store.aclose()
 
@@ -416,6 +416,18 @@ def cuts_its_thread():
 
     on_stop(stop)
     idle()
+
+
+def cancels_then_stops():
+    def stop():
+        task.cancel()
+        loop.stop()
+
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(poll())
+    loop.add_signal_handler(signal.SIGTERM, stop)
+    loop.call_soon(ready)
+    loop.run_forever()
 
 
 async def returns_before_cleanup():

@@ -1,7 +1,10 @@
 """A Flask service."""
 
 import atexit
+import os
+import signal
 import socket
+import sys
 import time
 
 from flask import Flask, request
@@ -34,3 +37,14 @@ def blocking():
     print("working", flush=True)
     ours, _theirs = socket.socketpair()
     return ours.recv(1)
+
+
+def stop_after(seconds):
+    time.sleep(seconds)
+    sys.exit(0)
+
+
+if __name__ == "__main__":
+    # This server waits for no request.
+    signal.signal(signal.SIGTERM, lambda *_: stop_after(float(os.environ["GRACE"])))
+    app.run("127.0.0.1", int(os.environ["PORT"]))

@@ -27,6 +27,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "_lastgasp/libraries/celery.py",
     "_lastgasp/libraries/grpc.py",
     "_lastgasp/libraries/gunicorn.py",
+    "_lastgasp/libraries/http_server.py",
     "_lastgasp/libraries/uvicorn.py",
     "_lastgasp/lifespans.py",
     "_lastgasp/lookout.py",

@@ -45,6 +45,7 @@ fn clean_up_that_raises_is_named() {
 #[test]
 fn clean_up_that_is_cut_or_never_starts_is_named() {
     assert_named("returns_before_cleanup", &["dispose-unfinished"], ("aclose", "sleep"));
+    assert_named("cancels_then_stops", &["cleanup-skipped"], ("poll", "aclose"));
     assert_named("exits_past_cleanup", &["cleanup-skipped"], ("flush", "def"));
     Service::supervised(&[], &plain("3.12", "cuts_its_thread")).stop().finds(&["dispose-unfinished"]).names(&["flush"]);
 }

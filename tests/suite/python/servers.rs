@@ -95,6 +95,12 @@ fn requests_that_gunicorn_kills_at_its_graceful_timeout_are_counted_and_named() 
 }
 
 #[test]
+fn the_standard_librarys_server_has_its_requests_counted() {
+    let verdict = stop_while_serving(server("python wsgi.py").env("GRACE", "3"), &[FINISHES, FAILS, OUTLASTS]);
+    verdict.finds(&["work-abandoned"]).names(&[&line_of("wsgi.py", "def slow", "sleep")]);
+}
+
+#[test]
 fn aiohttp_hooks_are_timed_and_its_requests_counted() {
     for tools in [VENV, NEWEST_VENV] {
         let verdict = stop_while_serving(server("python aio.py").with_tools(tools), &[FINISHES, FAILS]);

@@ -112,6 +112,9 @@ def _say(
     work.refresh()
     work.say_tally(is_prompt=True)
     skipped.withdraw_fallbacks()
+    for track in tracks.active:
+        if track.task and track.at_signal is not None:
+            skipped.note_cancelled(track.task())
     stack = [spot for spot in stack if not places.is_own(spot[0])]
     package = places.package(stack[-1][0]) if stack and error is None else None
     spot = stack[-1] if package else stacks.innermost_app(stack)

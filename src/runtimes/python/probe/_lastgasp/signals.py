@@ -44,7 +44,7 @@ def _handling(number: int, owner: owners.Owner) -> Finish | None:
 
 def _is_loops(handler: Any) -> bool:
     """Whether a handler is the placeholder of asyncio or uvloop, which run the real one from their loop."""
-    return str(getattr(handler, "__name__", "")).strip("_") in ("sighandler_noop", "sighandler")
+    return places.name_of(handler) in ("_sighandler_noop", "Loop.__sighandler")
 
 
 def _stand_in(number: int, handler: Any, owner: owners.Owner | None) -> StandIn:

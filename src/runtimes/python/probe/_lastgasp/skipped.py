@@ -44,12 +44,14 @@ def withdraw_fallbacks() -> None:
             cleanup.done()
 
 
-def _finals(stack: list[Spot]) -> dict[str, str]:
+def _finals(stack: list[Spot], is_cancelled: bool = False) -> dict[str, str]:
     """The place and function of each `finally` block ahead of a stack that has something of its own to do."""
     found = {}
     for code, line in stack:
         statement = source.statement_at(code, line) if places.is_app(code) else None
-        for first, last in statement.finals if statement else []:
+        if statement is None:
+            continue
+        for first, last in statement.finals + (statement.on_cancel if is_cancelled else []):
             block = [one for one in source.statements(code) if first <= one.first <= last and one.name]
             own = [one for one in block if not one.is_logging and not _is_routine(one.name)]
             actions = [one for one in own if one.is_action] or (own if len(own) == len(block) else [])
@@ -70,6 +72,14 @@ def note_finals(stack: list[Spot]) -> None:
         _standing.pop(at).done()
     for at in finals.keys() - _standing.keys():
         _standing[at] = cleanups.note("finally", finals[at], at)
+
+
+def note_cancelled(task: Any) -> None:
+    """A task that was cancelled and given no turn since has not begun its clean-up."""
+    waiter = getattr(task, "_fut_waiter", None)
+    if getattr(task, "_must_cancel", False) or (waiter is not None and waiter.cancelled()):
+        for at, function in _finals(stacks.spots(chains.of_task(task)), is_cancelled=True).items():
+            cleanups.note("finally", function, at)
 
 
 def note_standing() -> None:

@@ -43,6 +43,10 @@ class Statement:
         # The `finally` blocks that have yet to run, as their first and last lines.
         ahead = [outer.finalbody for outer, part in around if part != "finalbody" and getattr(outer, "finalbody", None)]
         self.finals = [(block[0].lineno, block[-1].end_lineno) for block in ahead]
+        # The `except CancelledError` blocks that a cancellation would run.
+        clauses = [one for outer, part in around if part == "body" for one in getattr(outer, "handlers", [])]
+        catching = [one for one in clauses if _dotted(one.type).endswith("CancelledError")]
+        self.on_cancel = [(one.body[0].lineno, one.end_lineno) for one in catching]
 
     @property
     def callee(self) -> str:

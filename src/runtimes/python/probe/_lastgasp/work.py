@@ -92,13 +92,13 @@ finders: list[Callable[[], None]] = []
 queues: list[Callable[[], int]] = []
 
 _tally = dict.fromkeys(("finished", "failed", "cut", "running", "early", "early_failed"), 0)
-_said_tally: dict[str, int] = {}
+_said_tally = dict(_tally)
 _tallies = 0
 _last_tally = 0.0
 _last_id = 0
 _written = 0
 _has_scanned = False
-counts_requests = False
+# The process is about to end, so this look is the last.
 is_ending = False
 
 
@@ -127,7 +127,7 @@ def refresh() -> None:
 
 def say_tally(is_prompt: bool) -> None:
     global _said_tally, _tallies, _last_tally
-    if not counts_requests or not (is_prompt or monotonic() - _last_tally >= _TALLY_SECONDS):
+    if not is_prompt and monotonic() - _last_tally < _TALLY_SECONDS:
         return
     tally = {**_tally, "running": _tally["running"] + sum(waiting() for waiting in queues)}
     if tally != _said_tally:

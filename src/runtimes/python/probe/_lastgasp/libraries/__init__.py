@@ -11,6 +11,7 @@ _LIBRARIES = {
     "uvicorn.server": "uvicorn",
     "gunicorn.workers.base": "gunicorn",
     "aiohttp.web_protocol": "aiohttp",
+    "http.server": "http_server",
     "grpc._server": "grpc",
     "celery.worker.state": "celery",
 }

@@ -103,7 +103,6 @@ def _watch_hooks(signal_class: Any, app_class: Any) -> None:
 
 
 def watch(module: Any) -> None:
-    work.counts_requests = True
     _watch_requests(module.RequestHandler)
     for task in chains.tasks():
         coroutine = task.get_coro()

@@ -67,7 +67,6 @@ def watch(module: Any) -> None:
     threads = chains.threads()
     if not any(frame.f_code is module._serve.__code__ for frames in threads.values() for frame in frames):
         return
-    work.counts_requests = True
     journal.write("serving", {"resource": "server"})
     observe(module, "_call_behavior", _calling)
     observe(module, "_abort", _aborting)

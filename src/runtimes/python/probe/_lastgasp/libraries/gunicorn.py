@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import sys
 
 from .. import chains, hooks, journal, places, role, stacks, work
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+_WORKERS = ("gunicorn/workers/sync.py", "gunicorn/workers/gthread.py", "gunicorn/workers/ggevent.py")
 _CLIENT_GONE = (errno.EPIPE, errno.ECONNRESET, errno.ENOTCONN)
 
 
@@ -83,7 +85,14 @@ def _worker_frame() -> FrameType | None:
         greenlet = greenlet.parent
     frames = chains.of_thread(role.main_thread) if greenlet is None else chains.of_greenlet(greenlet)
     runs = (frame for frame in frames if frame.f_code.co_name == "run")
-    return next((frame for frame in runs if "gunicorn/workers/" in frame.f_code.co_filename), None)
+    return next((frame for frame in runs if frame.f_code.co_filename.endswith(_WORKERS)), None)
+
+
+def _count_waiting(queue: object) -> int:
+    """The queue cannot be read, and its length includes the markers that stop its threads."""
+    parts = gc.get_referents(queue)
+    items = [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    return sum(type(item).__name__ == "_WorkItem" for item in items)
 
 
 def _replace_hook(name: str, wrap: Any) -> None:
@@ -102,7 +111,6 @@ def watch(_: object) -> None:
     frame = _worker_frame()
     if frame is None:
         return
-    work.counts_requests = True
     journal.write("serving", {"resource": "server"})
     _replace_hook("pre_request", lambda hook: StandIn(hook, _starting))
     _replace_hook("post_request", lambda hook: StandIn(hook, _ending))
@@ -115,5 +123,4 @@ def watch(_: object) -> None:
         _find_running(frames, ident, None)
     pool = getattr(frame.f_locals["self"], "tpool", None)
     if pool is not None:
-        # Shutting the pool down adds one item that is no request.
-        work.queues.append(lambda: max(pool._work_queue.qsize() - bool(pool._shutdown), 0))
+        work.queues.append(lambda: _count_waiting(pool._work_queue))

@@ -149,7 +149,6 @@ def watch(_: object) -> None:
     # gunicorn's master has the module, and no server.
     if "uvicorn.lifespan.on" not in sys.modules and "uvicorn.lifespan.off" not in sys.modules:
         return
-    work.counts_requests = True
     journal.write("serving", {"resource": "server"})
     tasks = chains.tasks()
     lifespans.find(tasks)
