@@ -5,6 +5,7 @@
 mod hub;
 mod load;
 mod probe;
+mod python;
 mod reach;
 mod reports;
 mod runner;
@@ -14,7 +15,7 @@ mod support;
 mod table;
 mod wrapper;
 
-const SECTIONS: [(&str, fn()); 13] = [
+const SECTIONS: [(&str, fn()); 14] = [
     ("stop", runner::stop::times),
     ("memory", runner::stop::memory),
     ("sleep", runner::stop::critical_path),
@@ -22,6 +23,7 @@ const SECTIONS: [(&str, fn()); 13] = [
     ("deadline", runner::deadline::lateness),
     ("wrapper", wrapper::costs),
     ("probe", probe::costs),
+    ("python", python::costs),
     ("rate", hub::rate),
     ("burst", hub::burst),
     ("age", hub::age),

@@ -5,6 +5,7 @@ pub mod launchers;
 pub mod node;
 #[cfg(feature = "cli")]
 pub mod program;
+pub mod python;
 pub mod rust;
 #[cfg(feature = "cli")]
 pub mod tooling;
@@ -12,7 +13,7 @@ pub mod tooling;
 pub use advice::Advice;
 
 /// Every runtime that we know.
-pub static ALL: &[&Runtime] = &[&node::RUNTIME, &rust::RUNTIME];
+pub static ALL: &[&Runtime] = &[&node::RUNTIME, &python::RUNTIME, &rust::RUNTIME];
 
 /// What the rules need to know of a runtime. They ask this, and never its name.
 #[derive(Clone, Copy, Debug)]

@@ -1,5 +1,6 @@
 //! Tests on real processes, real signals and the real Prometheus. One binary, so that it links once.
 
+mod causes;
 mod commands;
 mod deploy;
 mod hub;
@@ -7,6 +8,7 @@ mod layers;
 mod manual;
 mod node;
 mod page;
+mod python;
 mod reports;
 mod runner;
 mod support;

@@ -9,6 +9,16 @@ pub(super) const ADVICE: &[(Advice, &str)] = &[
          that stops the work, or that calls sys.exit(0).",
     ),
     (
+        Advice::ChainHandler,
+        "A signal has one handler. Keep the one that signal.getsignal() gives and call it from yours, or move your \
+         code into the server's own shutdown hook, such as its lifespan.",
+    ),
+    (
+        Advice::ReachCleanup,
+        "End the process by returning or with sys.exit(), after its servers have stopped: os._exit() and death by a \
+         signal run no clean-up. uvicorn raises the signal again when it is done, so put its clean-up in the lifespan.",
+    ),
+    (
         Advice::ReleaseHolder,
         "Give it a threading.Event or a sentinel that the shutdown sets, and let a cancelled task re-raise \
          CancelledError. A thread that needs no clean-up can be started with daemon=True.",

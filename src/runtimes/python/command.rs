@@ -74,7 +74,8 @@ pub(super) fn service(words: &[&str]) -> Option<String> {
         return service(&program).or_else(|| Some(stem(program.first()?).to_owned()));
     }
     if WRAPPERS.contains(&name) {
-        let is_command = |word: &&str| is_interpreter(stem(word)) || RUNNERS.contains(&stem(word)) || word.ends_with(".py");
+        let is_command =
+            |word: &&str| is_interpreter(stem(word)) || RUNNERS.contains(&stem(word)) || word.ends_with(".py");
         return service(&arguments[arguments.iter().position(is_command)?..]);
     }
     if RUNNERS.contains(&name) {

@@ -33,9 +33,15 @@ impl Tooling for PythonTooling {
         let program = invocation.program();
         if self.recognises(&program) {
             let flags = Options::read(words(&program).get(1..).unwrap_or_default()).flags;
-            ensure!(!flags.contains(['I', 'E', 'S']), "Python loads no sitecustomize from PYTHONPATH under -I, -E or -S");
+            ensure!(
+                !flags.contains(['I', 'E', 'S']),
+                "Python loads no sitecustomize from PYTHONPATH under -I, -E or -S"
+            );
         }
-        ensure!(!directory.to_string_lossy().contains(':'), "PYTHONPATH cannot hold a directory with a colon in its name");
+        ensure!(
+            !directory.to_string_lossy().contains(':'),
+            "PYTHONPATH cannot hold a directory with a colon in its name"
+        );
 
         let existing = invocation.variable("PYTHONPATH");
         let mut path = OsString::from(directory);
@@ -57,9 +63,8 @@ fn words(program: &Program) -> Vec<&str> {
 /// Whether a shell script gives PYTHONPATH a value only while it has none.
 fn has_default_path(script: &str) -> bool {
     let mut expansions = script.split("${PYTHONPATH").skip(1);
-    let expands_to_default = expansions.any(|rest| {
-        rest.trim_start_matches(':').strip_prefix(['-', '=']).is_some_and(|value| !value.starts_with('}'))
-    });
+    let expands_to_default = expansions
+        .any(|rest| rest.trim_start_matches(':').strip_prefix(['-', '=']).is_some_and(|value| !value.starts_with('}')));
     expands_to_default || script.replace(['"', '{'], "").contains("-z $PYTHONPATH")
 }
 

@@ -14,7 +14,8 @@ fn assert_named(name: &str, codes: &[&str], cause: (&str, &str)) {
     let (function, text) = cause;
     let line = line_of("plain.py", &format!("def {function}("), text);
     std::thread::scope(|scope| {
-        let stop = |version| scope.spawn(move || Service::supervised(&["--deadline", "2s"], &plain(version, name)).stop());
+        let stop =
+            |version| scope.spawn(move || Service::supervised(&["--deadline", "2s"], &plain(version, name)).stop());
         for stopping in OLDEST_AND_NEWEST.map(stop) {
             stopping.join().unwrap().finds(codes).names(&[function, &line]);
         }
@@ -52,7 +53,8 @@ fn clean_up_that_is_cut_or_never_starts_is_named() {
 
 #[test]
 fn a_rehearsal_names_the_finally_that_a_missing_handler_skips() {
-    let mut check = lastgasp(&["check", "--format", "json", "--", &python("3.12"), "plain.py", "finally_without_handler"]);
+    let mut check =
+        lastgasp(&["check", "--format", "json", "--", &python("3.12"), "plain.py", "finally_without_handler"]);
     let ended = Running::start(check.current_dir(programs())).wait();
     let verdict = Verdict { report: ended.json(), context: ended.stderr };
     verdict.finds(&["no-handler", "cleanup-skipped"]).names(&[&line_of("plain.py", "def finally_without", "flush")]);
@@ -74,7 +76,9 @@ fn a_hang_that_is_killed_with_the_wrapper_is_named_on_the_hub() {
     eventually("the stack to be written", || std::fs::read_to_string(journal).unwrap().contains(&line).then_some(()));
     let report = || Some(hub.get(&format!("/v1/shutdowns/{id}"))).filter(|reply| reply.status == 200);
     let written = report().map_or(0.0, |reply| reply.json()["duration"].as_f64().unwrap());
-    eventually("the hub to catch up", || report().filter(|reply| reply.json()["duration"].as_f64() > Some(written + 1.0)));
+    eventually("the hub to catch up", || {
+        report().filter(|reply| reply.json()["duration"].as_f64() > Some(written + 1.0))
+    });
     run.signal(Signal::SIGKILL);
     let _ = killpg(app, Signal::SIGKILL);
     run.wait();

@@ -10,7 +10,8 @@ const STEP: &str = "loop_then_close/store.flush";
 fn the_apps_own_sitecustomize_still_runs() {
     let own = TempDir::new().unwrap();
     std::fs::write(own.path().join("sitecustomize.py"), "print('customized as', __name__)").unwrap();
-    let mut service = Service::supervised(&[], &plain("3.9", "loop_then_close")).env("PYTHONPATH", own.path().to_str().unwrap());
+    let mut service =
+        Service::supervised(&[], &plain("3.9", "loop_then_close")).env("PYTHONPATH", own.path().to_str().unwrap());
     let ended = service.start().terminate();
     assert!(ended.stdout.starts_with("customized as sitecustomize\nready\n"), "{ended:?}");
     service.verdict(&ended).is_clean().timed(&[STEP]);
@@ -19,7 +20,11 @@ fn the_apps_own_sitecustomize_still_runs() {
 #[test]
 fn opentelemetry_instrument_and_the_probe_both_load() {
     let mut service = Service::supervised(&[], "opentelemetry-instrument python plain.py traces_a_span");
-    service.command.envs([("OTEL_TRACES_EXPORTER", "console"), ("OTEL_METRICS_EXPORTER", "none"), ("OTEL_LOGS_EXPORTER", "none")]);
+    service.command.envs([
+        ("OTEL_TRACES_EXPORTER", "console"),
+        ("OTEL_METRICS_EXPORTER", "none"),
+        ("OTEL_LOGS_EXPORTER", "none"),
+    ]);
     let ended = service.start().terminate();
     assert!(ended.stdout.contains(r#""name": "serving""#), "{ended:?}");
     let verdict = service.verdict(&ended);
@@ -32,7 +37,11 @@ fn a_migration_and_a_launcher_that_executes_the_app_are_not_taken_for_it() {
     let script = scripts.path().join("start.sh");
     let migration = "import atexit, signal; atexit.register(int); signal.signal(15, print)";
     let launcher = "import atexit, os, sys; atexit.register(int); os.execvp(sys.argv[1], sys.argv[1:])";
-    std::fs::write(&script, format!("python -c '{migration}'\nexec python -c '{launcher}' python plain.py loop_then_close\n")).unwrap();
+    std::fs::write(
+        &script,
+        format!("python -c '{migration}'\nexec python -c '{launcher}' python plain.py loop_then_close\n"),
+    )
+    .unwrap();
     Service::supervised(&[], &format!("sh {}", script.display())).stop().is_clean().timed(&[STEP]);
 }
 

@@ -116,7 +116,8 @@ fn a_grpc_call_is_finished_or_cut_as_its_client_saw() {
     for (grace, state, client_status, codes) in [("20", "finished", 0, &[][..]), ("0", "cut", 1, &["work-abandoned"])] {
         let mut service = server("python rpc.py").env("GRACE", grace);
         let mut running = service.start();
-        let mut client = Running::start(&mut Service::bare("python rpc.py call").env("PORT", &service.port.to_string()).command);
+        let mut client =
+            Running::start(&mut Service::bare("python rpc.py call").env("PORT", &service.port.to_string()).command);
         running.wait_for("pricing");
         let verdict = service.verdict(&running.terminate());
         assert_eq!(client.wait().status, client_status);

@@ -48,7 +48,9 @@ impl Installed {
 
 #[test]
 fn the_journal_is_framed_with_the_real_status() {
-    for (name, status) in [("loop_then_close", 0), ("shows_what_it_sees", 3), ("close_then_die_of_signal", 143), ("handler_raises", 1)] {
+    for (name, status) in
+        [("loop_then_close", 0), ("shows_what_it_sees", 3), ("close_then_die_of_signal", 143), ("handler_raises", 1)]
+    {
         let installed = Installed::new();
         assert_eq!(installed.service(&plain("3.12", name)).start().terminate().status, status);
         assert_eq!(installed.events("launch")[0]["service"], "plain");
@@ -59,7 +61,10 @@ fn the_journal_is_framed_with_the_real_status() {
 
 #[test]
 fn workers_join_their_parents_journal() {
-    for command in ["gunicorn asgi:app -b 127.0.0.1:PORT -k uvicorn_worker.UvicornWorker", "uvicorn asgi:app --port PORT --workers 2"] {
+    for command in [
+        "gunicorn asgi:app -b 127.0.0.1:PORT -k uvicorn_worker.UvicornWorker",
+        "uvicorn asgi:app --port PORT --workers 2",
+    ] {
         let installed = Installed::new();
         installed.service(command).start_server().terminate();
         let verdict = installed.verdict();
