@@ -64,6 +64,11 @@ fn displaced<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
         let signal = &process.heard.first()?.what.signal;
         let winner = timeline.owners.standing(pid, signal).last()?.listener;
         let loser = winner.replaces.as_ref().filter(|loser| !process.handlers.contains_key(loser))?;
+        // An app may take the signal from a server and stop that server itself.
+        let is_servers = timeline.owners.get(pid, loser)?.listener.package.is_some();
+        if is_servers && process.leaving.is_some() && process.pending_cleanup.is_empty() && !is_working(process) {
+            return None;
+        }
         let fault = Rivals(timeline.owners.rivals(pid, &winner.owner, loser)?, Clash::Displaced);
         Some(Sighting::of(fault).in_process(pid).resting_on(Basis::Never))
     })
@@ -188,6 +193,20 @@ mod tests {
     fn hooks(second: &str) -> Vec<String> {
         let hook = |owner| format!(r#"0 start "pid":7,"component":"db","instance":{owner},"owner":{owner}"#);
         with(second, &[&hook(1), &hook(2), r#"1 end "component":"db""#, r#"1 end "component":"db""#])
+    }
+
+    #[test]
+    fn a_displaced_handler_counts_unless_it_is_called_or_its_server_stops_without_it() {
+        let displacing = |loser: &str, lines: &[&str]| {
+            let probe = r#"-1 probe "pid":7,"runtime":"python""#;
+            let winner = r#"0 listener "pid":7,"owner":2,"signal":"SIGTERM","package":"b","replaces":1"#;
+            found(&[&[probe, loser, winner, BEGIN, HEARD], lines].concat())
+        };
+        let leaves = r#"1 leaving "pid":7"#;
+        assert_eq!(displacing(A, &[DEADLINE, KILLED]), ["multiple-owners"]);
+        assert_eq!(displacing(A, &[leaves, EXIT]), NOTHING);
+        assert_eq!(displacing(LISTENER, &[leaves, EXIT]), ["multiple-owners"]);
+        assert_eq!(displacing(LISTENER, &[r#"0 handler "pid":7,"owner":1"#, leaves, EXIT]), NOTHING);
     }
 
     #[test]

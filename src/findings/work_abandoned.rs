@@ -102,7 +102,13 @@ impl<'t> Abandoned<'t> {
                     .flat_map(|process| &process.leaving)
                     .flat_map(|leaving| &leaving.what.cut);
                 let mut threads = cut.chain(timeline.threads.in_process(*pid));
-                Whereabouts::of_subject(threads.find(|thread| thread.work.as_ref() == work.id))
+                let runs_it = |thread: &&Thread| thread.work.as_ref() == work.id;
+                // A worker may have handed a job to a child, which knows it by the same id.
+                let is_child = |other| timeline.inside.probed(other).and_then(|child| child.probe?.parent) == *pid;
+                let children = timeline.threads.processes().filter(|&other| is_child(other));
+                let mut in_children = children.flat_map(|child| timeline.threads.in_process(child));
+                let in_child = if work.kind == WorkKind::Job { in_children.find(runs_it) } else { None };
+                Whereabouts::of_subject(threads.find(runs_it).or(in_child))
             }
             _ if timeline.was_cut_off() => Whereabouts::of_service(timeline),
             _ => Whereabouts::default(),
@@ -187,6 +193,17 @@ mod tests {
         let (streams, ends) =
             (r#"-1 request "id":0,"state":"answering","stream":true"#, r#"1 request "id":0,"state":"answered""#);
         assert_eq!(found(&[ASKED, streams, BEGIN, ends, EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn a_job_is_followed_into_the_child_that_runs_it() {
+        let job = r#"0 work "pid":7,"id":"a1","kind":"job","component":"queue","name":"task""#;
+        let stack = r#"1 stacks "pid":8,"threads":[{"work":"a1","frames":[{"function":"sum","at":"jobs.py:4"}]}]"#;
+        for (parent, is_named) in [(7, true), (6, false)] {
+            let child = format!(r#"0 probe "pid":8,"parent":{parent},"forked":true"#);
+            let message = &findings(&[PROBE, BEGIN, job, &child, stack, DEADLINE, KILLED])[0].message;
+            assert_eq!(message.contains("jobs.py:4"), is_named, "{message}");
+        }
     }
 
     #[test]

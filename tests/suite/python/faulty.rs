@@ -1,12 +1,14 @@
 //! Each kind of fault is named by function and line, under `run`.
 
-use std::io::Read;
+use std::ffi::OsStr;
+use std::path::Path;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use procfs::process::Process;
 
 use super::service::{OLDEST_AND_NEWEST, Service, Verdict, line_of, plain, programs, python};
-use crate::support::{Hub, Running, eventually, lastgasp};
+use crate::support::{Hub, Running, events_in, eventually, lastgasp};
 
 /// `cause` is a function, and the text of a line in it.
 #[track_caller]
@@ -66,19 +68,17 @@ fn a_hang_that_is_killed_with_the_wrapper_is_named_on_the_hub() {
     let mut service = Service::supervised(&["--push", &hub.url], "uvicorn asgi:app --port PORT").env("FAULT", "hangs");
     let mut run = service.start_server();
     let app = Pid::from_raw(run.wait_for("Started server process [").trim_end_matches(']').parse().unwrap());
-    let mut environment = String::new();
-    std::fs::File::open(format!("/proc/{app}/environ")).unwrap().read_to_string(&mut environment).unwrap();
-    let journal = environment.split('\0').find_map(|entry| entry.strip_prefix("LASTGASP_JOURNAL=")).unwrap();
-    let id = crate::support::events_in(journal.as_ref())[0]["id"].as_str().unwrap().to_owned();
+    let environment = Process::new(app.as_raw()).unwrap().environ().unwrap();
+    let journal = Path::new(&environment[OsStr::new("LASTGASP_JOURNAL")]);
+    let id = events_in(journal)[0]["id"].as_str().unwrap().to_owned();
     let line = line_of("asgi.py", "", "3600");
+    let report = || Some(hub.get(&format!("/v1/shutdowns/{id}"))).filter(|reply| reply.status == 200);
+    let seconds_on_hub = || report()?.json()["duration_seconds"].as_f64();
 
     run.signal(Signal::SIGTERM);
-    eventually("the stack to be written", || std::fs::read_to_string(journal).unwrap().contains(&line).then_some(()));
-    let report = || Some(hub.get(&format!("/v1/shutdowns/{id}"))).filter(|reply| reply.status == 200);
-    let written = report().map_or(0.0, |reply| reply.json()["duration"].as_f64().unwrap());
-    eventually("the hub to catch up", || {
-        report().filter(|reply| reply.json()["duration"].as_f64() > Some(written + 1.0))
-    });
+    eventually("the stack", || std::fs::read_to_string(journal).unwrap().contains(&line).then_some(()));
+    let written = eventually("the shutdown on the hub", seconds_on_hub);
+    eventually("the hub to catch up", || seconds_on_hub().filter(|&seconds| seconds > written + 1.5));
     run.signal(Signal::SIGKILL);
     let _ = killpg(app, Signal::SIGKILL);
     run.wait();

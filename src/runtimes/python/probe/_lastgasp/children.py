@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import cleanups, journal, owners, places, role
-from .patch import observe, on_success
+from .patch import observe, on_success, safely
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,16 +50,14 @@ def watch_fork_server(module: Any) -> None:
 
 
 def _watch_service(service_class: type, pid_name: str) -> None:
-    def starting(service: object, *_: object, **__: object) -> Finish:
-        before = getattr(service, pid_name)
+    """Its methods are bound at import and differ between versions, but each stores the child's id."""
 
-        def started() -> None:
-            if getattr(service, pid_name) != before:
-                _say(getattr(service, pid_name), None, None, internal=True)
+    def store(service: object, pid: int | None) -> None:
+        vars(service)[pid_name] = pid
+        if pid:
+            safely(_say, pid, None, None, internal=True)
 
-        return on_success(started)
-
-    observe(service_class, "ensure_running", starting)
+    setattr(service_class, pid_name, property(lambda service: vars(service).get(pid_name), store))
 
 
 def watch_subprocess(module: Any) -> None:
