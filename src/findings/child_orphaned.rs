@@ -20,12 +20,17 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
         return Vec::new();
     }
     let mut sightings = Vec::new();
-    for seen in timeline.outside.processes_at(Moment::Leftover) {
+    // The supervisor stops those that the app leaves as it dies of the signal. Without it they would live on.
+    let was_forgotten = |pid| timeline.inside.spawned.contains_key(&pid) && !timeline.inside.signalled.contains(&pid);
+    let rescued = timeline.outside.processes_at(Moment::Orphaned).filter(|seen| seen.pid.is_some_and(was_forgotten));
+    // An orphan's own children are its business.
+    let left = timeline.outside.processes_at(Moment::Leftover);
+    let left = left.filter(|seen| seen.what.detached == Some(false) && seen.what.parent.is_none());
+    for seen in rescued.chain(left) {
         let spawned = seen.pid.and_then(|pid| timeline.inside.spawned.get(&pid).copied());
         let is_app = timeline.inside.probed(seen.pid).is_some_and(|process| process.role != Role::Helper);
         let is_plumbing = launchers::is_utility(&seen.what.name) || spawned.is_some_and(|spawned| spawned.internal);
-        // An orphan's own children are its business.
-        if seen.what.detached == Some(false) && seen.what.parent.is_none() && !is_app && !is_plumbing {
+        if seen.what.detached != Some(true) && !is_app && !is_plumbing {
             let name = spawned.and_then(|spawned| spawned.function.as_deref()).unwrap_or(&seen.what.name);
             sightings.push(Sighting::of(Orphan { seen, spawned }).about(clip(name)));
         }
@@ -62,6 +67,17 @@ mod tests {
     fn a_child_is_named_by_what_it_runs() {
         assert_eq!(leaving("ffmpeg", false, ""), ["child-orphaned:ffmpeg"]);
         assert_eq!(leaving("app", false, r#","function":"resize""#), ["child-orphaned:resize"]);
+    }
+
+    #[test]
+    fn a_child_that_the_supervisor_had_to_stop_is_one_unless_the_app_had_signalled_it() {
+        let spawned = r#"-1 spawned "pid":7,"child":8,"function":"resize""#;
+        let orphaned = r#"1 process "pid":8,"when":"orphaned","name":"app""#;
+        assert_eq!(found(&[spawned, BEGIN, orphaned, EXIT]), ["child-orphaned:resize"]);
+        assert_eq!(
+            found(&[spawned, BEGIN, r#"0 kill "pid":7,"signal":"SIGTERM","target":8"#, orphaned, EXIT]),
+            NOTHING
+        );
     }
 
     #[test]

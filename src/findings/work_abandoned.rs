@@ -104,7 +104,9 @@ impl<'t> Abandoned<'t> {
                 let mut threads = cut.chain(timeline.threads.in_process(*pid));
                 let runs_it = |thread: &&Thread| thread.work.as_ref() == work.id;
                 // A worker may have handed a job to a child, which knows it by the same id.
-                let is_child = |other| timeline.inside.probed(other).and_then(|child| child.probe?.parent) == *pid;
+                let is_child = |other| {
+                    timeline.inside.probed(other).and_then(|child| child.probe).is_some_and(|probe| probe.forked)
+                };
                 let children = timeline.threads.processes().filter(|&other| is_child(other));
                 let mut in_children = children.flat_map(|child| timeline.threads.in_process(child));
                 let in_child = if work.kind == WorkKind::Job { in_children.find(runs_it) } else { None };
@@ -199,10 +201,10 @@ mod tests {
     fn a_job_is_followed_into_the_child_that_runs_it() {
         let job = r#"0 work "pid":7,"id":"a1","kind":"job","component":"queue","name":"task""#;
         let stack = r#"1 stacks "pid":8,"threads":[{"work":"a1","frames":[{"function":"sum","at":"jobs.py:4"}]}]"#;
-        for (parent, is_named) in [(7, true), (6, false)] {
-            let child = format!(r#"0 probe "pid":8,"parent":{parent},"forked":true"#);
+        for is_forked in [true, false] {
+            let child = format!(r#"0 probe "pid":8,"forked":{is_forked}"#);
             let message = &findings(&[PROBE, BEGIN, job, &child, stack, DEADLINE, KILLED])[0].message;
-            assert_eq!(message.contains("jobs.py:4"), is_named, "{message}");
+            assert_eq!(message.contains("jobs.py:4"), is_forked, "{message}");
         }
     }
 

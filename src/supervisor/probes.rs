@@ -54,7 +54,8 @@ impl Probes {
         for ProbeFile { name, content } in files {
             let path = directory.join(name);
             if !path.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64) {
-                write_for_all(&path, content)?;
+                // Node refuses to start on a preload that a crash has torn. Syncing each of many files would delay the app.
+                write_for_all(&path, content, files.len() == 1)?;
             }
             if let Some(alarm) = &self.alarm {
                 alarm.add_watch(path.parent().unwrap_or(directory), AddWatchFlags::IN_DELETE)?;
@@ -90,7 +91,7 @@ impl Probes {
 }
 
 /// Writes a file that every user can read. Another process may be loading it, so it appears whole or not at all.
-fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
+fn write_for_all(path: &Path, content: &[u8], syncs: bool) -> io::Result<()> {
     let missing: Vec<_> = path.ancestors().skip(1).take_while(|directory| !directory.exists()).collect();
     for directory in missing.into_iter().rev() {
         fs::create_dir_all(directory)?;
@@ -99,7 +100,7 @@ fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
     let draft = path.with_file_name(random_id());
     fs::write(&draft, content)
         .and_then(|()| fs::set_permissions(&draft, Permissions::from_mode(0o644)))
-        .and_then(|()| fs::File::open(&draft)?.sync_data())
+        .and_then(|()| if syncs { fs::File::open(&draft)?.sync_data() } else { Ok(()) })
         .and_then(|()| fs::rename(&draft, path))
         .inspect_err(|_| _ = fs::remove_file(&draft))
 }

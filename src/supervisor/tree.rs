@@ -110,7 +110,7 @@ pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&
         runtime: tooling::of(&program).map(|tooling| tooling.runtime().id.to_owned()),
         parent: Some(stat.ppid as u32).filter(|&parent| parent != std::process::id()),
         handles_signal: may_handle(stat, signal),
-        detached: (when == Moment::Leftover).then(|| is_detached(stat)),
+        detached: matches!(when, Moment::Leftover | Moment::Orphaned).then(|| is_detached(stat)),
         running: stat.state == 'R',
         threads: stat.num_threads as u32,
         sockets: sockets.and_then(|table| table.of(stat.pid)),

@@ -1,6 +1,6 @@
 //! What probes and runners saw inside each process.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::roles::{Role, Roles};
 use super::{Fact, WorkItem};
@@ -16,6 +16,8 @@ pub struct Inside<'a> {
     processes: BTreeMap<u32, Watched<'a>>,
     /// What the app said of the children that it started, by their ids.
     pub spawned: HashMap<u32, &'a Spawned>,
+    /// The processes that the app has signalled.
+    pub signalled: HashSet<u32>,
 }
 
 /// One process that said something of itself.
@@ -153,6 +155,7 @@ impl<'a> Inside<'a> {
     pub(super) fn of(facts: &[Fact<'a, Event>], begin: usize, roles: &Roles) -> Self {
         let mut processes = BTreeMap::new();
         let mut spawned = HashMap::new();
+        let mut signalled = HashSet::new();
         for fact in facts {
             let Some(pid) = fact.pid else { continue };
             match fact.what {
@@ -163,6 +166,7 @@ impl<'a> Inside<'a> {
                     processes.entry(pid).or_insert_with(|| Watched::new(pid, None, roles));
                 }
                 Event::Kill(kill) => {
+                    signalled.insert(kill.target);
                     if let Some(target) = processes.get_mut(&kill.target) {
                         target.kills.push(fact.of(kill));
                     }
@@ -182,7 +186,7 @@ impl<'a> Inside<'a> {
                 first.role = Role::Main;
             }
         }
-        Self { processes, spawned }
+        Self { processes, spawned, signalled }
     }
 
     /// The process with this id, if a probe ran in it.
