@@ -34,7 +34,7 @@ pub(super) enum Command {
     Serve(super::serve::ServeArguments),
     /// Print the report of a journal
     Report(super::report::ReportArguments),
-    /// Print the Node preload, for apps that `run` does not start
+    /// Print a runtime's probe, for apps that `run` does not start
     Probe(super::probe::ProbeArguments),
     /// Copy this program to DIR/lastgasp
     Install(super::install::InstallArguments),

@@ -11,7 +11,7 @@ use crate::console::print_plain;
 use crate::runtimes::tooling::{self, ProbeFile};
 
 const HELP: &str = "\
-Examples:
+Example:
   lastgasp probe > probe.cjs
   LASTGASP_JOURNAL=shutdown.jsonl node --require ./probe.cjs app.js
 

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::slow_handlers::slow_handlers;
 use super::{connection_holds_drain, loop_blocked, multiple_owners, signal_not_forwarded};
+use crate::journal::Holder;
 use crate::runtimes::HandlerModel;
 
 pub(super) const RULE: Rule = Rule { code: "exit-blocked", severity: Severity::Error, basis: Basis::Never, find };
@@ -12,7 +13,7 @@ const WAITED_SECONDS: f64 = 1.0;
 
 enum Blocked<'t> {
     Held(&'t Watched<'t>),
-    /// Its listeners were called, closed nothing, and a server still listens.
+    /// Its listeners were called, closed nothing, and a server or the main loop goes on.
     Swallowed(&'t Watched<'t>),
     /// Only its stacks, or the supervisor, show it.
     Outside,
@@ -36,10 +37,11 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     let is_draining = inside.chain(outside).any(|work| !work.stream);
 
     let is_held_by = |process: &Watched, kind| process.holders().iter().any(|holder| holder.kind == kind);
+    let goes_on = |holder: &Holder| holder.kind == HolderKind::Server || holder.form.as_deref() == Some("main");
     let held = timeline.inside.apps_and_runners().filter(|app| app.leaving.is_none() && !app.holders().is_empty());
     // A parent that waits for its children is held by whatever holds them.
     let fault = match held.min_by_key(|app| is_held_by(app, HolderKind::Child)) {
-        Some(process) if process.closes.is_empty() && is_held_by(process, HolderKind::Server) => {
+        Some(process) if process.closes.is_empty() && process.holders().iter().any(goes_on) => {
             Blocked::Swallowed(process)
         }
         _ if is_draining => return Vec::new(),
@@ -55,7 +57,13 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
 impl Blocked<'_> {
     fn whereabouts<'t>(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
         match self {
-            Self::Swallowed(_) => Whereabouts::default(),
+            Self::Swallowed(process) if process.holders().iter().any(|holder| holder.kind == HolderKind::Server) => {
+                Whereabouts::default()
+            }
+            Self::Swallowed(process) => {
+                let threads = timeline.threads.in_process(Some(process.pid)).into_iter();
+                Whereabouts::of_others(threads.filter(|thread| thread.role == ThreadRole::Main))
+            }
             Self::Held(process) if process.holders().iter().any(|holder| holder.kind != HolderKind::Child) => {
                 let threads = timeline.threads.in_process(Some(process.pid)).into_iter();
                 Whereabouts::of_others(threads.filter(|thread| thread.role <= ThreadRole::Foreground))

@@ -55,7 +55,10 @@ fn has_reached_the_app(timeline: &Timeline, rescue_line: usize) -> bool {
         return timeline.steps.iter().any(|step| step.line < rescue_line);
     }
     timeline.inside.apps().filter(|app| Some(app.pid) != timeline.main_pid()).any(|app| {
-        app.heard.iter().any(|heard| heard.line < rescue_line) || app.kills.iter().any(|kill| kill.line < rescue_line)
+        // A worker may introduce itself only after its parent has signalled it.
+        let was_told_earlier = app.kills.is_empty() && timeline.inside.signalled.contains(&app.pid);
+        let mut lines = app.heard.iter().map(|heard| heard.line).chain(app.kills.iter().map(|kill| kill.line));
+        was_told_earlier || lines.any(|line| line < rescue_line)
     })
 }
 

@@ -71,6 +71,8 @@ fn holder_name(holder: &Holder) -> String {
         (HolderKind::Socket, _) => format!("a connection{}", port("to")),
         (HolderKind::Timer, _) => format!("a timer{length}"),
         (HolderKind::Interval, _) => format!("an interval{length}"),
+        (HolderKind::Thread, "main") => "the main thread".to_owned(),
+        (HolderKind::Task, "main") => "the main task".to_owned(),
         (HolderKind::Thread, _) if holder.label.is_none() => "a worker thread".to_owned(),
         (HolderKind::Thread, _) => named("thread"),
         (HolderKind::Task, "blocking") => "its runtime, which waits for each spawn_blocking task".to_owned(),

@@ -19,6 +19,11 @@ pub(super) const ADVICE: &[(Advice, &str)] = &[
          signal run no clean-up. uvicorn raises the signal again when it is done, so put its clean-up in the lifespan.",
     ),
     (
+        Advice::StopInHandler,
+        "A handler replaces the signal's default action, so it has to stop the app itself: raise SystemExit, or set \
+         an event that the main loop waits on. Python resumes a blocking call after a handler returns.",
+    ),
+    (
         Advice::ReleaseHolder,
         "Give it a threading.Event or a sentinel that the shutdown sets, and let a cancelled task re-raise \
          CancelledError. A thread that needs no clean-up can be started with daemon=True.",

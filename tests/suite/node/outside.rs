@@ -3,7 +3,7 @@
 use super::rehearsal::{Rehearsal, SLOW};
 
 fn python(style: &str) -> Rehearsal {
-    Rehearsal::of(&format!("python3 server.py {style}"))
+    unprobed(&format!("python3 server.py {style}"))
 }
 
 fn unprobed(program: &str) -> Rehearsal {
@@ -15,7 +15,7 @@ fn a_python_server_that_drains_is_clean_and_the_report_says_what_it_could_not_se
     for program in
         ["python3 server.py drains", "python3 server.py re-raises", "sh launch.sh forwards python3 server.py drains"]
     {
-        let verdict = Rehearsal::of(program).request(SLOW).run();
+        let verdict = unprobed(program).request(SLOW).run();
         assert!(verdict.drained_cleanly().report["not_observed"].to_string().contains("hooks"), "{verdict}");
     }
 }
@@ -30,7 +30,7 @@ fn node_without_the_probe_is_clean_when_it_drains_or_re_raises() {
 #[test]
 fn a_missing_handler_and_the_request_that_it_cuts_are_seen() {
     python("no-handler").request(SLOW).run().finds(&["no-handler", "work-abandoned"]);
-    Rehearsal::of("tini -s -- python3 server.py no-handler").run().finds(&["no-handler"]);
+    unprobed("tini -s -- python3 server.py no-handler").run().finds(&["no-handler"]);
     unprobed("node ../sigint-only/app.js").request(SLOW).run().finds(&["no-handler", "work-abandoned"]);
     Rehearsal::without_ready("sleep 60").run().finds(&["no-handler"]);
 }

@@ -27,6 +27,8 @@ fn assert_named(name: &str, codes: &[&str], cause: (&str, &str)) {
 #[test]
 fn what_holds_the_exit_is_named() {
     assert_named("ignores_its_flag", &["exit-blocked"], ("ignores_its_flag", "Queue()"));
+    let swallowed = Service::supervised(&["--deadline", "2s"], &plain("3.12", "ignores_its_flag")).stop();
+    swallowed.names(&["the main thread", "The signal went to"]);
     assert_named("thread_lingers", &["exit-blocked"], ("tick", "sleep"));
     assert_named("child_lingers", &["exit-blocked"], ("tick", "def"));
     assert_named("task_outlives_main", &["exit-blocked"], ("stubborn", "sleep"));

@@ -95,6 +95,12 @@ fn requests_that_gunicorn_kills_at_its_graceful_timeout_are_counted_and_named() 
 }
 
 #[test]
+fn a_sync_worker_that_never_gets_to_its_handler_is_named_and_its_master_is_not() {
+    let service = Service::supervised(&["--deadline", "2s"], "gunicorn wsgi:app -b 127.0.0.1:PORT");
+    stop_while_serving(service, &["/blocking"]).finds(&["work-abandoned"]).names(&[&line_of("wsgi.py", "", "recv")]);
+}
+
+#[test]
 fn the_standard_librarys_server_has_its_requests_counted() {
     let verdict = stop_while_serving(server("python wsgi.py").env("GRACE", "3"), &[FINISHES, FAILS, OUTLASTS]);
     verdict.finds(&["work-abandoned"]).names(&[&line_of("wsgi.py", "def slow", "sleep")]);

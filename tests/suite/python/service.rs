@@ -59,7 +59,6 @@ impl Service {
         let port = free_port();
         command.args(program.split(' ').map(|word| word.replace("PORT", &port.to_string())));
         command.current_dir(programs()).env("PORT", port.to_string()).env("PYTHONDONTWRITEBYTECODE", "1");
-        command.env_remove("PYTHONPATH");
         Self { command, port, report }.with_tools(VENV)
     }
 

@@ -36,7 +36,7 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     }
     let mut command = Command::new(program);
     for (name, _) in std::env::vars() {
-        if ["LASTGASP_", "OTEL_", "NODE_"].iter().any(|prefix| name.starts_with(prefix)) {
+        if ["LASTGASP_", "OTEL_", "NODE_", "PYTHONPATH"].iter().any(|prefix| name.starts_with(prefix)) {
             command.env_remove(name);
         }
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic, thread_time
 
-from . import journal, leaving, libraries, offspring, owners, role, skipped, tracks, work
+from . import journal, leaving, libraries, offspring, owners, role, skipped, steps, tracks, work
 from .patch import safely
 
 _FINEST_SECONDS = 0.002
@@ -77,6 +77,9 @@ def look() -> float | None:
         snapshot = Snapshot()
         _say_if_changed("stacks", "threads", snapshot.threads(), source="probe")
         _say_if_changed("holding", "holders", snapshot.holders())
+    # The signal has yet to arrive, so there is no clean-up to time.
+    if not role.has_heard and not steps.any_started():
+        return _SNAPSHOT_SECONDS
     started = thread_time()
     tracks.look()
     # One costly look, which read a source file, says nothing of the next.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import chains, children, journal, masking, places, role, stacks, tracks, work
+from . import chains, children, journal, masking, places, role, stacks, steps, tracks, work
 from .waits import Waits
 
 TYPE_CHECKING = False
@@ -78,10 +78,8 @@ class Snapshot:
         spot = stacks.innermost_app(stacks.spots(followed))
         if spot is None or any(package == "multiprocessing" for package, _ in waits_in[-3:]):
             return []
-        is_task = spot[0].co_flags & chains.COROUTINE_FLAG
-        is_main = places.first_app(followed[len(self._main) :]) is None
-        label = "MainThread" if is_main and not is_task else None
-        return _counted([{"kind": "task" if is_task else "thread", "label": label, **stacks.place(spot)}])
+        kind = "task" if spot[0].co_flags & chains.COROUTINE_FLAG else "thread"
+        return _counted([{"kind": kind, "form": "main" if _goes_on(spot) else None, **stacks.place(spot)}])
 
     def _thread_holder(self, ident: int) -> journal.Fields | None:
         thread = self._objects[ident]
@@ -96,6 +94,14 @@ class Snapshot:
             return {"kind": "timer", "millis": int(thread.interval * 1000), **stacks.place((timed, 0))}
         spot = spot or next((spot for spot in stack if places.package(spot[0]) != "threading"), stack[-1])
         return {"kind": "thread", "label": masking.mask("name", thread.name), **stacks.place(spot)}
+
+
+def _goes_on(spot: stacks.Spot) -> bool:
+    """Whether this is the main thread or task, still at what it was doing when the signal came."""
+    mains = [track for track in tracks.active if track.is_main]
+    if not role.has_heard or steps.any_started() or any(track.is_cleaning for track in mains):
+        return False
+    return any(code is spot[0] for track in mains for code, _ in track.stack())
 
 
 def _is_idle(frames: list[FrameType]) -> bool:

@@ -34,3 +34,7 @@ class Step:
             fields = {"component": self.component, "id": self.id, "outcome": outcome}
             journal.write("end", {**fields, "duration": monotonic() - self.since, **(failure or {})}, vital=True)
         self.is_open = False
+
+
+def any_started() -> bool:
+    return _last_id > 0

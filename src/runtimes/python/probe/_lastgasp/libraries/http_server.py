@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import chains, places, role, work
+from .. import chains, journal, places, role, work
 from ..patch import observe
 
 TYPE_CHECKING = False
@@ -70,6 +70,7 @@ def watch(module: Any) -> None:
     threads = chains.threads()
     if not any(frame.f_code.co_name == "serve_forever" for frames in threads.values() for frame in frames):
         return
+    journal.write("serving", {"resource": "server"})
     observe(module.BaseHTTPRequestHandler, "parse_request", _parsing)
     observe(module.BaseHTTPRequestHandler, "send_response_only", _answering)
     for ident, frames in threads.items():
