@@ -1,10 +1,10 @@
 //! The process exits, is killed or is lost inside a step.
 
-use super::connection_holds_drain;
 use super::prelude::*;
 use super::slow_handlers::{SlowHandler, slow_handlers};
 use super::stopping::Stop;
 use super::whereabouts::own_function;
+use super::{connection_holds_drain, multiple_owners};
 use crate::journal::Thread;
 
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, basis: Basis::Never, find };
@@ -37,8 +37,11 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     }
     for process in timeline.inside.apps() {
         let cut = process.leaving.iter().flat_map(|leaving| &leaving.what.cut);
+        let ender = process.leaving.as_ref().and_then(|leaving| leaving.what.owner.as_ref());
         for thread in cut.filter(|thread| thread.role == ThreadRole::Cleanup && thread.step.is_none()) {
-            if !process.runtime.is_telemetry(thread.package.as_deref()) {
+            let is_a_rivals =
+                earlier.has(&multiple_owners::RULE) && thread.owner.as_ref().is_some_and(|owner| Some(owner) != ender);
+            if !is_a_rivals && !process.runtime.is_telemetry(thread.package.as_deref()) {
                 let component =
                     own_function(&thread.frames).or(thread.package.as_deref().map(clip)).unwrap_or("clean-up");
                 let fault = Unfinished::Cut(thread, Stop::of(timeline, Some(process.pid)));
@@ -154,6 +157,26 @@ mod tests {
         };
         assert_eq!(cutting("cleanup"), ["dispose-unfinished:save"]);
         assert_eq!(cutting("background"), NOTHING);
+    }
+
+    #[test]
+    fn a_listener_that_has_returned_is_at_work_only_while_its_own_code_waits() {
+        let killed_with = |frame: &str| {
+            let thread = format!(r#"{{"role":"cleanup","owner":1,"frames":[{frame}]}}"#);
+            found(&[
+                PROBE,
+                r#"-1 listener "pid":7,"owner":1,"signal":"SIGTERM""#,
+                BEGIN,
+                HEARD,
+                r#"0 handler "pid":7,"owner":1"#,
+                r#"0 handler "pid":7,"owner":1,"done":true"#,
+                r#"0.5 holding "pid":7,"holders":[{"kind":"timer"}]"#,
+                &format!(r#"0.5 stacks "pid":7,"source":"probe","threads":[{thread}]"#),
+                r#"9 exit "code":137"#,
+            ])
+        };
+        assert_eq!(killed_with(r#"{"function":"drain"}"#)[0], "dispose-unfinished:signal handler");
+        assert_eq!(killed_with(r#"{"function":"retry","library":true}"#)[0], "exit-blocked");
     }
 
     #[test]

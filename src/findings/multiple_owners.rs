@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::prelude::*;
-use crate::journal::Close;
+use crate::journal::{Close, Thread};
 use crate::runtimes::HandlerModel;
 
 pub(super) const RULE: Rule = Rule { code: "multiple-owners", severity: Severity::Error, basis: Basis::Seen, find };
@@ -17,8 +17,8 @@ enum Clash<'t> {
     Displaced,
     BothRunHooks(&'t TimedStep<'t>, &'t TimedStep<'t>),
     BothClose(&'t Fact<'t, Close>, &'t Fact<'t, Close>),
-    /// The first ended the process at this time, and cut the second short.
-    OneEndsIt(f64, Interrupted<'t>),
+    /// The first ended the process at this time, and cut the second short, in that thread.
+    OneEndsIt(f64, Interrupted<'t>, Option<&'t Thread>),
 }
 
 enum Interrupted<'t> {
@@ -123,7 +123,8 @@ fn one_ends_it<'t>(timeline: &'t Timeline<'t>, process: &'t Watched<'t>) -> Opti
     }
 
     cut.into_iter().find_map(|(owner, interrupted)| {
-        let fault = Rivals(timeline.owners.rivals(pid, ender, owner)?, Clash::OneEndsIt(at, interrupted));
+        let thread = leaving.cut.iter().find(|thread| thread.owner.as_ref() == Some(owner));
+        let fault = Rivals(timeline.owners.rivals(pid, ender, owner)?, Clash::OneEndsIt(at, interrupted, thread));
         Some(Sighting::of(fault).in_process(pid).resting_on(Basis::NotYet))
     })
 }
@@ -147,15 +148,23 @@ impl Fault for Rivals<'_> {
                 span(first.at),
                 span(second.at)
             ),
-            Clash::OneEndsIt(at, interrupted) => {
+            Clash::OneEndsIt(at, interrupted, thread) => {
                 let when = match interrupted {
                     Interrupted::InStep(step) => format!("while the one from {other} was waiting for {}", step.label()),
                     Interrupted::InHandler => format!("while the one from {other} was still running"),
                     Interrupted::InCallback => format!("while the one from {other} was still cleaning up"),
                     Interrupted::NeverCalled => format!("before the one from {other} was called"),
                 };
-                format!("The listener from {one} ended the process at {}, {when}.", span(*at))
+                let place = Whereabouts::of_subject(*thread).sentences();
+                format!("The listener from {one} ended the process at {}, {when}.{place}", span(*at))
             }
+        }
+    }
+
+    fn stack(&self, _: &Timeline) -> Vec<Frame> {
+        match self.1 {
+            Clash::OneEndsIt(_, _, thread) => Whereabouts::of_subject(thread).stack(),
+            _ => Vec::new(),
         }
     }
 

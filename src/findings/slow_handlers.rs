@@ -43,11 +43,14 @@ pub(super) fn slow_handlers<'t>(timeline: &'t Timeline<'t>) -> Vec<SlowHandler<'
     handlers
 }
 
-/// A listener is at work until it has returned, or while what it goes on with blocks the loop.
+/// A listener is at work until it has returned, or while the code that it started is waiting or blocks the loop.
 fn inside<'t>(timeline: &Timeline<'t>, process: &Watched<'t>) -> Option<SlowHandler<'t>> {
     let pid = Some(process.pid);
     let is_blocked = is_blocked(timeline, process);
     let mut owners: Vec<_> = process.unfinished_handlers().collect();
+    let cleaning_up = timeline.threads.in_process(pid).into_iter().filter(|thread| thread.role == ThreadRole::Cleanup);
+    let in_the_app = cleaning_up.filter(|thread| thread.frames.iter().any(|frame| !frame.library));
+    owners.extend(in_the_app.filter_map(|thread| thread.owner.as_ref()));
     if is_blocked {
         owners.extend(process.closes.iter().filter_map(|close| close.what.owner.as_ref()));
     }

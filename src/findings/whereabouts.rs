@@ -113,6 +113,11 @@ pub(super) fn raised_at(frames: &[Frame]) -> String {
     place(frames, None, NAMED_FRAMES).map(|place| format!(" It was raised{place}.")).unwrap_or_default()
 }
 
+/// ` It was cut at stop (app.js:9).`, or nothing.
+pub(super) fn cut_at(frames: &[Frame]) -> String {
+    place(frames, None, NAMED_FRAMES).map(|place| format!(" It was cut{place}.")).unwrap_or_default()
+}
+
 /// The app's innermost function on a stack. It is the same in the next release, and so can be a label.
 pub(super) fn own_function(frames: &[Frame]) -> Option<&str> {
     frames.iter().find(|frame| !frame.library && !frame.function.is_empty()).map(|frame| clip(&frame.function))

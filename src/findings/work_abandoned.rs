@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::prelude::*;
 use super::stopping::Stop;
-use super::whereabouts::own_function;
+use super::whereabouts::{cut_at, own_function};
 use super::{connection_holds_drain, graceful_path_skipped, no_handler};
 use crate::journal::Thread;
 
@@ -145,7 +145,10 @@ impl Fault for Abandoned<'_> {
                 }
             }
         };
-        message += &self.whereabouts(timeline).sentences();
+        message += &match self.inside(timeline) {
+            Some(work) if work.state == WorkState::Cut && !work.stack.is_empty() => cut_at(work.stack),
+            _ => self.whereabouts(timeline).sentences(),
+        };
         // An exit that came after the request had been cut from inside is not its cause.
         let was_cut_earlier = self.inside(timeline).is_some_and(|work| work.state == WorkState::Cut);
         match stop {

@@ -46,7 +46,11 @@ pub fn holders_in_words<'a>(holders: impl Iterator<Item = &'a Holder>) -> String
         let details: Vec<_> = number.as_deref().into_iter().chain(holder.at.as_deref().map(clip)).collect();
         let mut name = holder.name.as_deref().map_or_else(|| holder_name(holder), |name| clip(name).to_owned());
         if let Some(function) = &holder.function {
-            name += &format!(" that runs {}", clip(function));
+            let link = match holder.kind {
+                HolderKind::Socket => "opened by",
+                _ => "that runs",
+            };
+            name += &format!(" {link} {}", clip(function));
         }
         if details.is_empty() { name } else { format!("{name} ({})", details.join(", ")) }
     }))

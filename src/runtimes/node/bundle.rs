@@ -18,7 +18,8 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
     let mut source = format!("// The lastgasp {version} probe. Load it with `--require`, from a file named *.cjs.\n");
     source += include_str!("probe/loader.js");
     source += "\nstart({\n";
-    for (id, text) in modules().into_iter().chain([("injected", injected().as_str())]) {
+    let injected = injected();
+    for (id, text) in modules().into_iter().chain(injected.iter().map(|(id, text)| (*id, text.as_str()))) {
         source += &format!("'{id}': '\\\n{}',\n", string_literal(text));
     }
     source += "});\n";
@@ -37,11 +38,12 @@ fn modules() -> Vec<(&'static str, &'static str)> {
     files.filter_map(module).filter(|&(id, _)| id != LOADER).collect()
 }
 
-/// The module that `probe/injected.d.ts` describes.
-fn injected() -> String {
+/// The modules that `probe/injected` describes.
+fn injected() -> [(&'static str, String); 2] {
     let launchers: Vec<_> = launchers::names().collect();
-    let data = json!({ "maskingRules": rule_table(), "launchers": launchers, "tools": RUNTIME.launchers });
-    format!("module.exports = {data};")
+    let names = json!({ "launchers": launchers, "tools": RUNTIME.launchers, "telemetry": RUNTIME.telemetry_packages });
+    [("injected/masking", json!({ "maskingRules": rule_table() })), ("injected/names", names)]
+        .map(|(id, data)| (id, format!("module.exports = {data};")))
 }
 
 /// The inside of a JavaScript string that keeps the lines of `text`, so that the probe can still be read.
@@ -61,7 +63,7 @@ mod tests {
     fn imports() -> BTreeMap<&'static str, BTreeSet<String>> {
         let any = Regex::new(r#"require\(['"`]\."#).unwrap();
         let at_top = Regex::new(r"(?m)^const .* = require\('(\.\.?)/([\w/]+)'\);$").unwrap();
-        let mut imports = BTreeMap::from([("injected", BTreeSet::new())]);
+        let mut imports = BTreeMap::from(injected().map(|(id, _)| (id, BTreeSet::new())));
         for (id, text) in modules() {
             assert_eq!(any.find_iter(text).count(), at_top.find_iter(text).count(), "{id} has a hidden require");
             let resolve = |found: regex::Captures| match id.split_once('/') {
@@ -87,7 +89,10 @@ mod tests {
     #[test]
     fn the_core_knows_no_adapter() {
         for (id, needs) in imports().into_iter().filter(|(id, _)| id.starts_with("core/")) {
-            assert!(needs.iter().all(|need| need.starts_with("core/") || need == "injected"), "{id}: {needs:?}");
+            assert!(
+                needs.iter().all(|need| need.starts_with("core/") || need.starts_with("injected/")),
+                "{id}: {needs:?}"
+            );
         }
     }
 }

@@ -73,10 +73,9 @@ fn what_keeps_the_process_alive_is_named_on_every_node() {
 }
 
 #[test]
-fn a_slow_handler_is_a_timeout_and_not_a_blocked_exit() {
-    for style in ["slow-async-handler", "slow-callback-handler"] {
-        plain(style).hanging().run().finds(&["dispose-timeout"]).mentions(&["plain.js:"]);
-    }
+fn a_slow_listener_is_a_timeout_and_a_timer_that_one_left_behind_blocks_the_exit() {
+    plain("slow-async-handler").hanging().run().finds(&["dispose-timeout"]).mentions(&["waiting at plain.js:"]);
+    plain("slow-callback-handler").hanging().run().finds(&["exit-blocked"]).mentions(&["60000 ms (plain.js:"]);
 }
 
 #[test]
@@ -136,7 +135,8 @@ fn the_cascade_s_hung_plugin_is_named_and_its_parents_are_not() {
 #[test]
 fn a_worker_s_crash_is_seen_although_its_primary_exits_0() {
     let verdict = Rehearsal::of("node cluster.js signal").env("CRASH", "1").run();
-    assert_eq!(verdict.finds(&["abnormal-exit"]).mentions(&["cannot flush"]).report["exit_code"], 0);
+    verdict.finds(&["dispose-failed", "abnormal-exit"]).mentions(&["cannot flush", "raised at stop (cluster.js:"]);
+    assert_eq!(verdict.report["exit_code"], 0);
 }
 
 #[test]

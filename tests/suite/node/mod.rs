@@ -1,8 +1,10 @@
 //! The Node probe, the findings and `lastgasp check`, on real programs.
 
+mod awaits;
 mod cases;
 mod check;
 mod correct;
+mod counts;
 mod faulty;
 mod incident;
 mod outside;

@@ -20,7 +20,7 @@ fn pg_is_closed_in_use_only_if_it_closes_before_the_drain() {
             .env("EARLY", "1")
             .request(SLOW)
             .run()
-            .finds(&["closed-while-in-use"])
+            .finds(&["closed-while-in-use", "work-failed"])
             .mentions(&[component, "GET /slow"]);
     }
     app("pool-waits-for-its-client").env("EARLY", "1").request(SLOW).run().drained_cleanly();
@@ -32,7 +32,12 @@ fn ioredis_is_named_when_it_closes_too_early_or_never() {
     let redis = Redis::start();
     let app = |style| app(style, "REDIS_URL", &redis.url);
     app("redis").request(SLOW).run().drained_cleanly();
-    app("redis").env("EARLY", "1").request(SLOW).run().finds(&["closed-while-in-use"]).mentions(&["ioredis"]);
+    app("redis")
+        .env("EARLY", "1")
+        .request(SLOW)
+        .run()
+        .finds(&["closed-while-in-use", "work-failed"])
+        .mentions(&["ioredis"]);
     let port = redis.url.rsplit(':').next().unwrap();
     app("redis-left-open")
         .hanging()

@@ -13,18 +13,18 @@ use super::standalone::serving;
 use super::unchanged::Preload;
 use crate::support::{Hub, Running, eventually, get, lastgasp};
 
-fn run(report: &NamedTempFile, flags: &[&str], program: &str) -> Command {
+pub fn run(report: &NamedTempFile, flags: &[&str], program: &str) -> Command {
     let mut run = lastgasp(&["run", "--report", report.path().to_str().unwrap()]);
     run.args(flags).arg("--").args(program.split(' ')).current_dir(programs());
     run
 }
 
-fn verdict(report: &NamedTempFile) -> Verdict {
+pub fn verdict(report: &NamedTempFile) -> Verdict {
     Verdict::of(serde_json::from_slice(&std::fs::read(report.path()).unwrap()).unwrap())
 }
 
 /// Stops `program` while it works on a request for `path`.
-fn stopped(flags: &[&str], program: &str, path: &str) -> Verdict {
+pub fn stopped(flags: &[&str], program: &str, path: &str) -> Verdict {
     let report = NamedTempFile::new().unwrap();
     let (mut app, url) = serving(&mut run(&report, flags, program));
     let mut client = TcpStream::connect(url.trim_start_matches("http://")).unwrap();

@@ -3,11 +3,30 @@
 
 const { basename } = require('node:path');
 const holders = require('../core/holders');
+const journal = require('../core/journal');
+const { subscribe } = require('../core/patch');
+const places = require('../core/places');
 const secrets = require('../core/secrets');
+const shutdown = require('../core/shutdown');
+const stack = require('../core/stack');
 const requests = require('./requests');
 const servers = require('./servers');
 
 /** @typedef {import('../core/holders').Holder} Holder */
+
+const MAX_CHILDREN = 64;
+
+/** @type {WeakMap<object, import('../core/stack').Call[]>} Where each child was started, and each connection opened. */
+const origins = new WeakMap();
+
+/**
+ * The app's own frame that made a handle, or else a package's.
+ * @param {object} handle
+ */
+function originOf(handle) {
+  const frames = places.frames(origins.get(handle) ?? []);
+  return frames.find(({ library }) => !library) ?? frames[0] ?? {};
+}
 
 /**
  * @param {any} socket One that a server accepted.
@@ -31,8 +50,9 @@ function connection(socket) {
 function other(handle) {
   if (!handle || handle._server) return undefined;
   const type = handle.constructor?.name;
-  if (handle.spawnfile) return { kind: 'child', label: basename(handle.spawnfile) };
-  if (handle.remotePort) return { kind: 'socket', form: 'tcp', port: handle.remotePort };
+  const { function: name, at } = originOf(handle);
+  if (handle.spawnfile) return { kind: 'child', label: basename(handle.spawnfile), at };
+  if (handle.remotePort) return { kind: 'socket', form: 'tcp', port: handle.remotePort, function: name, at };
   if (typeof handle.addMembership === 'function') return { kind: 'socket', form: 'udp' };
   if (handle.fd === 0 && handle.readableFlowing) return { kind: 'other', form: 'stdin' };
   if (type === 'Pipe' && process.connected) return { kind: 'other', form: 'ipc' };
@@ -40,8 +60,26 @@ function other(handle) {
   return undefined;
 }
 
-function install() {
+/** Writes where the children that are still running were started. */
+function sayChildren() {
+  for (const child of servers
+    .handles()
+    .filter((handle) => handle?.spawnfile)
+    .slice(0, MAX_CHILDREN)) {
+    journal.write('spawned', { child: child.pid, at: originOf(child).at });
+  }
+}
+
+/** @param {object} handle */
+function noteOrigin(handle) {
+  origins.set(handle, stack.capture(20));
+}
+
+function prepare() {
+  // Some apps open a connection for each request, so a serving one does not pay for its stack.
+  subscribe('net.client.socket', ({ socket }) => noteOrigin(socket));
+  shutdown.on('enter', 'child processes', sayChildren);
   holders.register(() => [...servers.connections().map(connection), ...servers.handles().map(other)]);
 }
 
-module.exports = { install };
+module.exports = { prepare, noteOrigin };

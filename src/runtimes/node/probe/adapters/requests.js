@@ -1,13 +1,20 @@
 'use strict';
-// Finds HTTP requests in flight. HTTP/1 costs nothing while serving: at the signal, each socket knows its response.
+// Finds HTTP/1 requests in flight. That costs nothing while serving: at the signal, each socket knows its response.
 
 const context = require('../core/context');
-const { safely, subscribe } = require('../core/patch');
+const { before, safely, subscribe } = require('../core/patch');
+const places = require('../core/places');
 const shutdown = require('../core/shutdown');
+const stack = require('../core/stack');
 const work = require('../core/work');
 const servers = require('./servers');
 
 const EVENT_STREAM = /text\/event-stream/i;
+const MAX_CUT_STACKS = 20;
+
+/** @type {WeakMap<object, import('../core/work').Work>} By response. */
+const followed = new WeakMap();
+let cutStacks = 0;
 
 /**
  * Routers rewrite `url`.
@@ -28,8 +35,9 @@ function isStream(response) {
 /**
  * @param {any} response
  * @param {any} socket
+ * @param {boolean} late
  */
-function follow(response, socket) {
+function follow(response, socket, late) {
   /** @returns {import('../core/work').State} */
   const outcome = () => {
     if (response.writableEnded) return response.statusCode < 500 ? 'done' : 'failed';
@@ -38,50 +46,61 @@ function follow(response, socket) {
   const entry = work.started({
     kind: 'request',
     component: 'http',
+    late,
     name: () => nameOf(response.req),
+    status: () => (response.headersSent ? response.statusCode : undefined),
     isStream: () => isStream(response),
     peek: () => (socket.destroyed || (response.writableEnded && !socket.writableLength) ? outcome() : undefined),
   });
-  const end = () => safely('requests', () => work.ended(entry, outcome()));
-  response.once('finish', end).once('close', end);
-}
-
-/** Takes in the requests that are running now, and those that start from here on. */
-function followAll() {
-  for (const socket of servers.connections()) {
-    if (socket._httpMessage?.req && !socket.destroyed) follow(socket._httpMessage, socket);
-  }
-  subscribe('http.server.request.start', ({ response, socket }) => follow(response, socket));
-  work.sayRunning();
-}
-
-/**
- * HTTP/2 streams cannot be found afterwards, so they are followed from the start.
- * @param {import('node:http2').ServerHttp2Stream} stream
- * @param {import('node:http2').IncomingHttpHeaders} headers
- */
-function followStream(stream, headers) {
-  const entry = work.started({
-    kind: 'request',
-    component: 'http',
-    name: () => `${headers[':method']} ${headers[':path']}`,
-    isStream: () => EVENT_STREAM.test(String(stream.sentHeaders?.['content-type'])),
-    peek: () => (stream.writableEnded && !stream.aborted && !stream.writableLength ? 'done' : undefined),
-  });
-  // Both sides abort with the same code. Only the app does it from within its shutdown.
-  const byApp = () => Object.keys(context.current()).length > 0;
-  stream.on('aborted', () => safely('requests', () => work.ended(entry, byApp() ? 'cut' : 'left')));
-  stream.on('close', () => safely('requests', () => work.ended(entry, 'done')));
-}
-
-function install() {
-  shutdown.on('enter', 'requests', followAll);
-  servers.whenAdopted((server) => {
-    if (servers.protocol(server) !== 'http2') return;
-    server.prependListener('stream', (/** @type {any} */ stream, /** @type {any} */ headers) => {
-      safely('requests', () => followStream(stream, headers));
+  const end = () => {
+    safely('requests', () => {
+      work.ended(entry, outcome());
+      // A pipelined request from before the signal shows only now that its turn has come.
+      if (shutdown.isStopping()) followCurrent(socket);
     });
+  };
+  followed.set(response, entry);
+  response.once('finish', end).once('close', end);
+  return entry;
+}
+
+/** @param {any} socket */
+function followCurrent(socket) {
+  const response = socket._httpMessage;
+  if (response?.req && !socket.destroyed && !followed.has(response)) follow(response, socket, false);
+}
+
+/** Takes in the requests that start from here on. */
+function followNew() {
+  subscribe('http.server.request.start', ({ response, socket }) => {
+    const entry = follow(response, socket, shutdown.isStopping());
+    if (shutdown.isRehearsal) context.enter({ work: entry });
   });
 }
 
-module.exports = { install, nameOf };
+/** @param {any} socket */
+function noteDestroyed(socket) {
+  const entry = followed.get(socket._httpMessage);
+  if (entry && !socket.destroyed && ++cutStacks <= MAX_CUT_STACKS) entry.cutBy = places.frames(stack.capture());
+}
+
+function onEnter() {
+  const connections = servers.connections();
+  connections.forEach(followCurrent);
+  work.sayAll();
+  if (connections.length > 0) before(require('node:net').Socket.prototype, 'destroy', noteDestroyed);
+  // What the app does when a stream or a WebSocket closes, such as marking its user offline, is clean-up.
+  const longLived = connections.filter((socket) => !socket.parser || socket._httpMessage?.headersSent);
+  for (const socket of longLived) socket.prependOnceListener('close', markCleanup);
+}
+
+function markCleanup() {
+  safely('requests', () => context.current().isCleanup || context.enter({ isCleanup: true }));
+}
+
+function prepare() {
+  shutdown.on('enter', 'requests', onEnter);
+  followNew();
+}
+
+module.exports = { prepare, nameOf };

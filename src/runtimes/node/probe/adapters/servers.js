@@ -3,19 +3,18 @@
 
 const context = require('../core/context');
 const holders = require('../core/holders');
-const { around, safely, subscribe } = require('../core/patch');
+const { around, safely } = require('../core/patch');
 const resources = require('../core/resources');
 const role = require('../core/role');
 const shutdown = require('../core/shutdown');
 const steps = require('../core/steps');
 const { WeakTable } = require('../core/weak');
+const http2 = require('./http2');
 
 /** @type {WeakTable<any>} A server that has closed may listen again, so none is forgotten while it lives. */
 const servers = new WeakTable(() => false);
 /** @type {WeakTable<any>} Node's list of handles has only the plain sockets under these. */
 const secureSockets = new WeakTable((socket) => socket.destroyed);
-/** @type {((server: any) => void)[]} */
-const onAdopt = [];
 let patched = false;
 
 /** @returns {any[]} The handles that keep the event loop alive. */
@@ -57,7 +56,7 @@ function adopt(server) {
   servers.add(server);
   if (isSecure(server))
     server.prependListener('secureConnection', (/** @type {any} */ socket) => secureSockets.add(socket));
-  for (const observer of onAdopt) observer(server);
+  if (protocol(server) === 'http2') http2.adopt(server);
 }
 
 /** @returns {any[]} The open connections that this process has accepted. */
@@ -75,21 +74,22 @@ function listening() {
   return open.map((server) => ({ kind: 'server', form: protocol(server), port: server.address()?.port }));
 }
 
-function install() {
-  subscribe('tracing:net.server.listen:asyncStart', ({ server, options }) => {
-    adopt(server);
-    // A short-lived helper may open a port of the system's choosing. That does not make it the service.
-    if (role.isMember() || Number(options.port) > 0 || options.path || process.send) role.serves('server');
-  });
+/** @param {{ server: any, options: { port?: unknown, path?: unknown } }} call */
+function onListen({ server, options }) {
+  adopt(server);
+  // A short-lived helper may open a port of the system's choosing. That does not make it the service.
+  if (role.isMember() || Number(options.port) > 0 || options.path || process.send) role.serves('server');
+}
+
+function prepare() {
   holders.register(listening);
   holders.registerUnclosed(listening);
 }
 
 module.exports = {
-  install,
+  onListen,
+  prepare,
   handles,
   protocol,
   connections,
-  /** @param {(server: any) => void} observer Is told of each server when it first listens. */
-  whenAdopted: (observer) => void onAdopt.push(observer),
 };

@@ -1,12 +1,13 @@
 'use strict';
 // Names the timers and worker threads that keep the process alive, with where each was made.
 
+const awaits = require('../core/awaits');
 const context = require('../core/context');
 const holders = require('../core/holders');
 const leaving = require('../core/leaving');
-const { around, safely, subscribe } = require('../core/patch');
-const shutdown = require('../core/shutdown');
+const places = require('../core/places');
 const stack = require('../core/stack');
+const tracing = require('../core/tracing');
 const { WeakTable } = require('../core/weak');
 
 /** @typedef {{ calls: import('../core/stack').Call[], owner?: number, late: boolean }} Origin */
@@ -22,21 +23,35 @@ let refused = 0;
 
 /** @param {any} made A timer or a worker thread. */
 function remember(made) {
-  const { owner } = context.current();
-  const limit = MAX_REMEMBERED * (owner === undefined ? 1 : 2);
+  const { owner, isCleanup } = context.current();
+  const limit = MAX_REMEMBERED * (isCleanup ? 2 : 1);
   // Now and then a full table is searched for timers that have ended.
   if (origins.size >= limit && (++refused % MAX_REMEMBERED > 0 || origins.keys().length >= limit)) return;
   if (origins.has(made)) return;
   origins.add(made, { calls: stack.capture(DEPTH), owner, late: owner !== undefined && !context.isInListenerCall() });
 }
 
-/** Timeouts are too many to follow while the app serves. */
-function watchTimeouts() {
-  /** @type {(id: number, type: string, trigger: number, timer: any) => void} */
-  const init = (_id, type, _trigger, timer) => {
-    if (type === 'Timeout') safely('timers', () => timer.hasRef() && remember(timer));
-  };
-  require('node:async_hooks').createHook({ init }).enable();
+/**
+ * Timeouts are too many to follow while the app serves, so this is told of them by the hooks.
+ * @param {any} timer
+ */
+function onTimer(timer) {
+  // A stack costs as much as some thirty promises.
+  tracing.spend(30);
+  remember(timer);
+  const calls = origins.get(timer)?.calls;
+  if (calls) awaits.noteTimer({ millis: timer._idleTimeout, calls });
+}
+
+/** Where the timer was set whose callback is running. */
+function originOfRunning() {
+  return origins.get(require('node:async_hooks').executionAsyncResource())?.calls;
+}
+
+/** @param {any} timer */
+function callbackOf({ _onTimeout: callback }) {
+  const name = Object.getOwnPropertyDescriptor(Object(callback), 'name')?.value;
+  return (typeof name === 'string' && name.replace(/^bound ?/, '')) || undefined;
 }
 
 /** @param {any} worker It has no `hasRef` of its own. */
@@ -52,9 +67,16 @@ function holding() {
   for (const made of origins.keys()) {
     if (!('threadId' in made ? handleOf(made) : made)?.hasRef()) continue;
     const { calls, owner } = /** @type {Origin} */ (origins.get(made));
-    const at = stack.line(calls);
+    const at = places.line(calls);
     if ('threadId' in made) found.push({ kind: 'thread', at });
-    else found.push({ kind: made._repeat ? 'interval' : 'timer', millis: Math.round(made._idleTimeout), at, owner });
+    else
+      found.push({
+        kind: made._repeat ? 'interval' : 'timer',
+        millis: Math.round(made._idleTimeout),
+        function: callbackOf(made),
+        at,
+        owner,
+      });
   }
   const named = found.filter(({ kind }) => kind !== 'thread').length;
   const active = process.getActiveResourcesInfo().filter((type) => type === 'Timeout').length;
@@ -69,16 +91,10 @@ function waiting() {
   return [...new Set(pauses.map((timer) => origins.get(timer)?.owner))];
 }
 
-function install() {
-  around(globalThis, 'setInterval', (original, self, args) => {
-    const timer = Reflect.apply(original, self, args);
-    safely('timers', () => remember(timer));
-    return timer;
-  });
-  subscribe('worker_threads', ({ worker }) => remember(worker));
-  shutdown.on('enter', 'timers', watchTimeouts);
+function prepare() {
+  tracing.observe({ timer: onTimer });
   holders.register(holding);
   leaving.register(() => ({ waiting: waiting() }));
 }
 
-module.exports = { install };
+module.exports = { remember, prepare, originOfRunning };

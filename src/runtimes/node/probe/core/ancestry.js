@@ -3,7 +3,7 @@
 
 const { readFileSync, statSync } = require('node:fs');
 const { basename, isAbsolute } = require('node:path');
-const { launchers, tools } = require('../injected');
+const { launchers, tools } = require('../injected/names');
 
 /** @typedef {{ pid: number, program: string, script?: string, watch: boolean }} Ancestor */
 

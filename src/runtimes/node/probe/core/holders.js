@@ -48,10 +48,13 @@ function sayIfChanged() {
   lastSaid = text;
 }
 
-shutdown.on('look', 'holders', sayIfChanged);
-leaving.register(() => ({ unclosed: find(unclosed) }));
+function prepare() {
+  shutdown.on('look', 'holders', sayIfChanged);
+  leaving.register(() => ({ unclosed: find(unclosed) }));
+}
 
 module.exports = {
+  prepare,
   /** @param {Finder} finder Gives things that keep the event loop alive. */
   register: (finder) => void holding.push(finder),
   /** @param {Finder} finder Gives servers or workers that nobody has closed. */

@@ -4,16 +4,17 @@
 const context = require('./context');
 const journal = require('./journal');
 const { safely } = require('./patch');
+const places = require('./places');
 const role = require('./role');
 const secrets = require('./secrets');
 const shutdown = require('./shutdown');
-const stack = require('./stack');
 
 /**
  * @typedef {object} Ending
  * @property {'exit' | 'raise' | 'crash' | 'idle'} how
  * @property {number} code
  * @property {import('./stack').Call[]} calls The code that ended the process.
+ * @property {number} [owner] The listener that this goes back to.
  * @property {unknown} [error]
  */
 
@@ -27,9 +28,17 @@ function say(ending) {
   if (said || !(shutdown.isActive() || role.isIntroduced())) return;
   said = true;
   if (shutdown.isStopping()) shutdown.reach('leave');
-  const { how, code, calls, error } = ending;
-  const { owner } = context.current();
-  const facts = { how, code, error: secrets.describe(error), owner, ...stack.site(calls) };
+  const { how, code, calls, owner, error } = ending;
+  const frames = how === 'crash' ? places.ofError(error) : places.frames(calls);
+  const facts = {
+    how,
+    code,
+    error: secrets.describe(error),
+    owner,
+    ...places.site(calls),
+    function: calls[0]?.name,
+    stack: frames,
+  };
   const deferred = shutdown.isStopping() && !context.isInListenerCall();
   const more = contributors.map((contribute) => safely('the exit', () => contribute(ending)));
   journal.write('leaving', Object.assign({ ...facts, deferred }, ...more));

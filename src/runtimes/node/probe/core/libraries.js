@@ -32,6 +32,11 @@ function register(library) {
   if (library.isNeededEarly) earlyDirectories.push(dirname(suffix));
 }
 
+/** @param {string} name One that has been registered. */
+function named(name) {
+  return /** @type {Library} */ ([...libraries.values()].find((library) => library.name === name));
+}
+
 /**
  * @param {string} name
  * @param {unknown} version
@@ -57,9 +62,11 @@ function adapt(library, path, load) {
   });
 }
 
-function scan() {
+/** @param {boolean} [onlyEarly] */
+function scan(onlyEarly = false) {
   const paths = Object.keys(require.cache);
   for (const [suffix, library] of libraries) {
+    if (onlyEarly && !library.isNeededEarly) continue;
     for (const path of paths) {
       const cached = path.endsWith(suffix) ? require.cache[path] : undefined;
       if (cached?.loaded) adapt(library, path, () => cached.exports);
@@ -67,8 +74,11 @@ function scan() {
   }
 }
 
-function install() {
+function prepare() {
   shutdown.on('enter', 'libraries', scan);
+}
+
+function install() {
   let due = false;
   // Node calls this just before it runs a CommonJS module. Requiring node:module for it would take a millisecond.
   before(require.cache[__filename]?.constructor, '_nodeModulePaths', (_, [directory]) => {
@@ -76,9 +86,9 @@ function install() {
     due = true;
     queueMicrotask(() => {
       due = false;
-      safely('libraries', scan);
+      safely('libraries', () => scan(true));
     });
   });
 }
 
-module.exports = { install, register, isKnown, adapt };
+module.exports = { install, prepare, register, named, isKnown, adapt };

@@ -7,6 +7,18 @@ const secrets = require('./secrets');
 /** @typedef {(this: any, ...args: any[]) => any} AnyFunction */
 
 /**
+ * @param {string} what What goes unobserved.
+ * @param {unknown} error
+ */
+function failed(what, error) {
+  try {
+    role.unobserved(what, 'failed', secrets.describe(error));
+  } catch {
+    // Nowhere is left to say it.
+  }
+}
+
+/**
  * Runs a piece of the probe. An error is recorded and goes no further.
  * @template T
  * @param {string} what What goes unobserved if it fails.
@@ -17,11 +29,7 @@ function safely(what, action) {
   try {
     return action();
   } catch (error) {
-    try {
-      role.unobserved(what, 'failed', secrets.describe(error));
-    } catch {
-      // Nowhere is left to say it.
-    }
+    failed(what, error);
     return undefined;
   }
 }
@@ -77,4 +85,4 @@ function subscribe(name, observer) {
   channels.push(channel);
 }
 
-module.exports = { safely, wrapped, around, before, subscribe };
+module.exports = { failed, safely, wrapped, around, before, subscribe };

@@ -4,9 +4,9 @@
 const context = require('./context');
 const journal = require('./journal');
 const { around, before, safely } = require('./patch');
+const places = require('./places');
 const role = require('./role');
 const shutdown = require('./shutdown');
-const stack = require('./stack');
 const steps = require('./steps');
 const work = require('./work');
 
@@ -30,7 +30,7 @@ function closing(object, resource, component, isOpen = !closed.has(object)) {
   closed.add(object);
   const { owner, step: within } = context.current();
   const instance = steps.identity(object);
-  const at = stack.line();
+  const at = places.line();
   const step = isOpen ? steps.start({ component, hook: 'close', instance, at }) : undefined;
   journal.write('close', { resource, component, instance, owner, within, step: step?.context.step, at });
   if (step && resource !== 'server') step.context.closing = true;
@@ -44,7 +44,7 @@ function closing(object, resource, component, isOpen = !closed.has(object)) {
 function used(client) {
   if (!work.any()) return false;
   work.sayRunning();
-  journal.write('use', { instance: steps.identity(client), at: stack.line() });
+  journal.write('use', { instance: steps.identity(client), at: places.line() });
   return true;
 }
 

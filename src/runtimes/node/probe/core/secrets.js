@@ -1,7 +1,7 @@
 'use strict';
 // Turns the app's errors and names into text that may be written.
 
-const { maskingRules } = require('../injected');
+const { maskingRules } = require('../injected/masking');
 const { masker } = require('./masking');
 
 const MAX_REMEMBERED = 256;

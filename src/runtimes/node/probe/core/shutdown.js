@@ -7,15 +7,20 @@ const { safely } = require('./patch');
 const role = require('./role');
 
 /**
- * @typedef {'enter' | 'look' | 'leave'} Moment
- * This process learns of the shutdown; looks around, four times a second; is about to end.
+ * @typedef {'prepare' | 'enter' | 'look' | 'leave'} Moment
+ * The parts register for the other moments; this process learns of the shutdown; looks around, four times a second; is about to end.
  */
+
+const STOP_SIGNALS = ['SIGTERM', 'SIGINT', process.env.LASTGASP_JOURNAL_SIGNAL || 'SIGTERM'];
+// SIGQUIT often asks for a dump only.
+const SIGNALS = [...new Set([...STOP_SIGNALS, 'SIGQUIT'])];
 
 const LOOK_EVERY_MS = 250;
 const LOOKS_PER_ALIVE = 3;
 
 /** @type {{ moment: Moment, what: string, action: () => void }[]} */
 const registered = [];
+let prepared = false;
 let stopping = false;
 let looks = 0;
 
@@ -41,9 +46,16 @@ function look() {
   reach('look');
 }
 
+function prepare() {
+  if (prepared) return;
+  prepared = true;
+  reach('prepare');
+}
+
 function enter() {
   if (stopping) return;
   stopping = true;
+  prepare();
   role.announce();
   setInterval(() => safely('the shutdown', look), LOOK_EVERY_MS).unref();
   reach('enter');
@@ -55,4 +67,17 @@ function isActive() {
   return stopping;
 }
 
-module.exports = { on, reach, enter, isActive, isStopping: () => stopping };
+/** Under `check`, the probe may be intrusive. */
+const isRehearsal = process.env.LASTGASP_REHEARSAL === '1';
+
+module.exports = {
+  STOP_SIGNALS,
+  SIGNALS,
+  isRehearsal,
+  on,
+  reach,
+  prepare,
+  enter,
+  isActive,
+  isStopping: () => stopping,
+};

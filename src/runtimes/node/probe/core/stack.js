@@ -1,18 +1,18 @@
 'use strict';
-// Where a call came from: function, file and line, package, and the app's own line behind it.
+// Takes stacks, as plain data.
 
 /**
  * @typedef {object} Call One frame of code that is neither Node's nor the probe's. Unlike a CallSite, it holds no object.
  * @property {string} file
  * @property {number} line
  * @property {number} column
- *
- * @typedef {{ at?: string, package?: string, via?: string }} Site
+ * @property {string} [name] Its function's.
+ * @property {number} [start] Tells its function from the others in the file.
  */
 
-const MODULES = '/node_modules/';
 const DEPTH = 60;
-const home = `${process.cwd()}/`;
+// A function's `this` is often one of these, which says nothing of the function.
+const BLAND_TYPE = /^(?:Object|Function|Module|Promise|Timeout|Immediate|process|global)$/;
 
 /** @type {(error: Error, sites: NodeJS.CallSite[]) => unknown} */
 const unformatted = (_, sites) => sites;
@@ -32,14 +32,15 @@ function swap(name, value) {
 /**
  * The current stack as V8 gives it. Each frame holds its function and its `this`, so none may be kept.
  * @param {number} depth
+ * @param {Function} [above] Its frame and those above it are left out.
  * @returns {NodeJS.CallSite[]}
  */
-function callSites(depth) {
+function callSites(depth, above = callSites) {
   const restores = [swap('stackTraceLimit', depth), swap('prepareStackTrace', unformatted)];
   try {
     if (restores.includes(undefined)) return [];
     const holder = { stack: [] };
-    Error.captureStackTrace(holder, callSites);
+    Error.captureStackTrace(holder, above);
     return Array.isArray(holder.stack) ? holder.stack : [];
   } finally {
     for (const restore of restores) restore?.();
@@ -50,6 +51,15 @@ function callSites(depth) {
 const isForeign = (file) => file !== '' && !file.startsWith(__filename) && !/^(?:node|data):/.test(file);
 
 /**
+ * @param {string | null | undefined} name
+ * @param {string | null | undefined} type
+ */
+function nameOf(name, type) {
+  if (!name || name === '<anonymous>') return undefined;
+  return type && !BLAND_TYPE.test(type) && !name.includes('.') ? `${type}.${name}` : name;
+}
+
+/**
  * @param {NodeJS.CallSite[]} sites
  * @returns {Call[]}
  */
@@ -57,13 +67,38 @@ function toCalls(sites) {
   const calls = [];
   for (const site of sites) {
     const file = site.getFileName() ?? '';
-    if (isForeign(file)) calls.push({ file, line: site.getLineNumber() ?? 1, column: site.getColumnNumber() ?? 1 });
+    if (!isForeign(file)) continue;
+    const name = nameOf(site.getFunctionName(), site.getTypeName());
+    const start = Number(site.getEnclosingLineNumber()) * 2 ** 24 + Number(site.getEnclosingColumnNumber());
+    calls.push({ file, line: site.getLineNumber() ?? 1, column: site.getColumnNumber() ?? 1, name, start });
   }
   return calls;
 }
 
 /** The current stack, innermost first. */
 const capture = (depth = DEPTH) => toCalls(callSites(depth));
+
+/**
+ * The stack on which a promise is made, as seen from a promise hook.
+ * @param {number} depth
+ * @param {Function} hook
+ * @returns {{ builtins: string[], calls: Call[] }} `builtins` are those that made it, such as `then`. An `await` has none.
+ */
+function captureInHook(depth, hook) {
+  const sites = callSites(depth, hook);
+  const maker = sites.findIndex((site) => site.getFileName() !== 'node:internal/promise_hooks');
+  const caller = sites.findIndex((site, index) => index >= maker && site.getFileName());
+  const builtins = sites.slice(maker, caller).map((site) => site.getFunctionName() ?? '');
+  // A wait in Node's own code is not that of the app's line below it.
+  if (!isForeign(sites[caller]?.getFileName() ?? '')) return { builtins, calls: [] };
+  return { builtins, calls: toCalls(sites.slice(caller)) };
+}
+
+/**
+ * @param {Call} one
+ * @param {Call} other
+ */
+const isSameFunction = (one, other) => one.start === other.start && one.file === other.file;
 
 /**
  * The stack below a function of Node's own, which leaves out whoever wraps `process.emit`.
@@ -77,62 +112,4 @@ function below(name) {
   return index < 0 ? undefined : toCalls(sites.slice(index));
 }
 
-/** @param {string} name */
-function toPath(name) {
-  return name.startsWith('file://') ? decodeURIComponent(name.slice('file://'.length).replace(/\?.*/, '')) : name;
-}
-
-/**
- * The package that holds a file. The last `node_modules` counts, which also suits pnpm's layout.
- * @param {string} file
- */
-function packageOf(file) {
-  const start = file.lastIndexOf(MODULES);
-  return start < 0 ? undefined : /^(?:@[^/]+\/)?[^/]+/.exec(file.slice(start + MODULES.length))?.[0];
-}
-
-/**
- * The path and line in the source, which a source map may lead to.
- * @param {Call} call
- */
-function inSource({ file, line, column }) {
-  const map = process.sourceMapsEnabled && !packageOf(file) ? require('node:module').findSourceMap(file) : undefined;
-  const entry = map?.findEntry(line - 1, column - 1);
-  if (entry && 'originalSource' in entry) return { path: toPath(entry.originalSource), line: entry.originalLine + 1 };
-  return { path: toPath(file), line };
-}
-
-/** @param {Call} call */
-function locate(call) {
-  const { path, line } = inSource(call);
-  const owner = packageOf(path);
-  if (owner) return { at: `${path.slice(path.lastIndexOf(MODULES) + MODULES.length)}:${line}`, package: owner };
-  return { at: `${path.startsWith(home) ? path.slice(home.length) : path}:${line}`, package: undefined };
-}
-
-/**
- * The innermost call.
- * @param {Call[]} [calls]
- * @returns {Site}
- */
-function site(calls = capture()) {
-  /** @type {Site | undefined} */
-  let first;
-  for (const call of calls) {
-    const place = locate(call);
-    if (!place.package) return first ? { ...first, via: place.at } : place;
-    first ??= place;
-  }
-  return first ?? {};
-}
-
-/**
- * The app's own line on a stack, or else a package's.
- * @param {Call[]} [calls]
- */
-function line(calls) {
-  const { at, via } = site(calls);
-  return via ?? at;
-}
-
-module.exports = { capture, below, site, line };
+module.exports = { isForeign, nameOf, capture, captureInHook, isSameFunction, below };

@@ -4,10 +4,13 @@
 const context = require('./context');
 const journal = require('./journal');
 const { safely } = require('./patch');
+const places = require('./places');
 const secrets = require('./secrets');
 const settle = require('./settle');
 const shutdown = require('./shutdown');
 const stack = require('./stack');
+const threads = require('./threads');
+const tracing = require('./tracing');
 const work = require('./work');
 
 /**
@@ -23,11 +26,24 @@ const work = require('./work');
  * @property {import('./settle').Observer} end
  */
 
+// Thousands of steps may fail alike, and the stacks of the first say it all.
+const MAX_STACKS = 3;
+const PROMISES_AFTER_STEP = 300;
 const HELPER_FILE = /\/(?:lastgasp-)?step\.[cm]?[jt]s$/;
 
 /** @type {WeakMap<object, number>} */
 const identities = new WeakMap();
+/** @type {Map<number, { component: string, due: number, frames?: import('./places').Frame[] }>} The open steps that have a timeout. */
+const timed = new Map();
+/** @type {Map<string, number>} How many stacks each component has had. */
+const stacksTaken = new Map();
 let lastId = 0;
+
+/** @param {string} component */
+function deservesStack(component) {
+  stacksTaken.set(component, (stacksTaken.get(component) ?? 0) + 1);
+  return Number(stacksTaken.get(component)) <= MAX_STACKS;
+}
 
 /** @param {object} object */
 function identity(object) {
@@ -48,6 +64,7 @@ function start(description) {
   const id = ++lastId;
   const isWritten = journal.write('start', { ...description, id, parent, owner });
   const started = journal.clock();
+  if (timeout) timed.set(id, { component, due: started + timeout });
   let ended = false;
 
   /** @type {import('./settle').Observer} */
@@ -59,9 +76,20 @@ function start(description) {
     const overran = !isWritten && duration > (timeout ?? Infinity);
     const outcome = failure ? 'error' : overran ? 'timeout' : 'ok';
     const error = failure && secrets.describe(failure.error);
-    journal.write('end', { component, hook, id, outcome, duration, error }, isWritten || outcome !== 'ok');
+    const frames = failure && deservesStack(component) ? places.ofError(failure.error) : timed.get(id)?.frames;
+    timed.delete(id);
+    journal.write(
+      'end',
+      { component, hook, id, outcome, duration, error, stack: frames },
+      isWritten || outcome !== 'ok',
+    );
+    // The code that waited for the step keeps its context only if the hooks are on.
+    tracing.allow(PROMISES_AFTER_STEP);
   };
-  return { context: { owner, step: id, path: `${path}/${component}#${description.instance ?? ''}` }, end };
+  return {
+    context: { isCleanup: true, owner, step: id, path: `${path}/${component}#${description.instance ?? ''}` },
+    end,
+  };
 }
 
 /**
@@ -92,6 +120,21 @@ function endingBy(step, callback) {
   return context.bind(callback, ([error]) => step.end(error ? { error } : undefined));
 }
 
+/** Steps of one name are told apart by the steps around them. Where those are not known, none is taken for another. */
+function defaultInstance() {
+  const { isCleanup, path } = context.current();
+  return !isCleanup && context.hasLostTrail() ? `#${++lastId}` : path;
+}
+
+/** Notes where each step that has passed its timeout is waiting. */
+function noteOverdue() {
+  for (const [id, step] of timed) {
+    if (step.due > journal.clock()) continue;
+    step.due = Infinity;
+    if (deservesStack(step.component)) step.frames = threads.framesOf(id);
+  }
+}
+
 /**
  * `globalThis[Symbol.for('lastgasp')].step`.
  * @param {string} name
@@ -104,16 +147,19 @@ function step(name, options, dispose) {
   const opened = safely('steps', () => {
     if (!shutdown.isActive()) return undefined;
     const { timeout, instance: given } = options ?? {};
-    // Without an instance, steps of one name are told apart by the steps around them.
-    const instance = Object(given) === given ? identity(Object(given)) : (given ?? context.current().path);
+    const instance = Object(given) === given ? identity(Object(given)) : (given ?? defaultInstance());
     return start({
       component: String(name),
       instance: instance === undefined ? undefined : String(instance),
       timeout: Number.isFinite(timeout) && Number(timeout) > 0 ? timeout : undefined,
-      at: stack.line(stack.capture(20).filter(({ file }) => !HELPER_FILE.test(file))),
+      at: places.line(stack.capture(20).filter(({ file }) => !HELPER_FILE.test(file))),
     });
   });
   return within(opened, dispose);
 }
 
-module.exports = { identity, start, within, endingBy, step };
+function prepare() {
+  shutdown.on('look', 'steps', noteOverdue);
+}
+
+module.exports = { prepare, identity, start, within, endingBy, step };

@@ -2,9 +2,11 @@
 // The requests and jobs in flight. One is written only if it is running when something happens in the shutdown.
 
 const journal = require('./journal');
+const places = require('./places');
 const role = require('./role');
 const secrets = require('./secrets');
 const shutdown = require('./shutdown');
+const tally = require('./tally');
 
 /**
  * @typedef {'done' | 'failed' | 'cut' | 'left'} State
@@ -15,6 +17,9 @@ const shutdown = require('./shutdown');
  * @property {() => string} name
  * @property {() => boolean} [isStream]
  * @property {() => State | undefined} [peek] How it has ended, if that event is still on its way.
+ * @property {() => number | undefined} [status]
+ * @property {import('./places').Frame[]} [cutBy] The code that closed its connection.
+ * @property {boolean} [late] It started after the signal.
  * @property {number} [id] Set once the journal has it.
  * @property {boolean} [saidStream]
  */
@@ -29,6 +34,7 @@ let lastId = 0;
 /** @param {Work} work */
 function started(work) {
   running.add(work);
+  if (work.kind === 'request' && shutdown.isStopping()) tally.started(Boolean(work.late));
   return work;
 }
 
@@ -38,12 +44,14 @@ function started(work) {
  * @param {unknown} [error]
  */
 function say(work, state, error) {
-  const { kind, component } = work;
+  const { kind, component, late } = work;
+  const status = state === 'running' ? undefined : work.status?.();
+  const stack = state === 'failed' ? places.ofError(error) : state === 'cut' ? work.cutBy : undefined;
   const isVital = work.id !== undefined || state === 'failed' || state === 'cut';
   work.id ??= ++lastId;
   work.saidStream = work.isStream?.();
   const facts = { id: work.id, kind, component, name: secrets.mask(kind, work.name()), stream: work.saidStream };
-  journal.write('work', { ...facts, state, error: secrets.describe(error) }, isVital);
+  journal.write('work', { ...facts, state, late, status, error: secrets.describe(error), stack }, isVital);
 }
 
 /**
@@ -53,6 +61,7 @@ function say(work, state, error) {
  */
 function ended(work, state, error) {
   if (!running.delete(work)) return;
+  if (work.kind === 'request' && shutdown.isStopping()) tally.ended(state, Boolean(work.late));
   if (work.id !== undefined) written -= 1;
   else if (state === 'done' || state === 'left' || !shutdown.isStopping()) return;
   else if (lastId >= 10 * MAX_WRITTEN) return;
@@ -66,7 +75,7 @@ function sayRunning() {
     if (state) {
       ended(work, state);
     } else if (work.id === undefined) {
-      if (written >= MAX_WRITTEN) return role.unobserved('requests and jobs', 'limit', MAX_WRITTEN);
+      if (written >= MAX_WRITTEN) break;
       written += 1;
       say(work, 'running');
     } else if (work.isStream?.() && !work.saidStream) {
@@ -75,6 +84,35 @@ function sayRunning() {
   }
 }
 
-for (const moment of /** @type {const} */ (['enter', 'look', 'leave'])) shutdown.on(moment, 'work', sayRunning);
+/** The same, for all of them. */
+function sayAll() {
+  for (const work of running) {
+    const state = work.peek?.();
+    if (state) ended(work, state);
+  }
+  sayRunning();
+  // Requests beyond the limit are still counted.
+  const isLeftOut = [...running].some(({ kind, id }) => kind === 'job' && id === undefined);
+  if (isLeftOut) role.unobserved('some jobs', 'limit', MAX_WRITTEN);
+  tally.say();
+}
 
-module.exports = { started, ended, sayRunning, any: () => running.size > 0 };
+function prepare() {
+  shutdown.on('enter', 'work', () => {
+    for (const work of running) if (work.kind === 'request') tally.started(false);
+    sayAll();
+  });
+  shutdown.on('look', 'work', sayAll);
+  shutdown.on('leave', 'work', sayAll);
+}
+
+module.exports = {
+  prepare,
+  started,
+  ended,
+  sayRunning,
+  sayAll,
+  any: () => running.size > 0,
+  /** @param {Work} [work] */
+  isRunning: (work) => work !== undefined && running.has(work),
+};

@@ -1,11 +1,12 @@
 'use strict';
 // BullMQ: workers, their jobs and their closing.
 
+const context = require('../core/context');
 const holders = require('../core/holders');
-const libraries = require('../core/libraries');
 const { around, before, safely } = require('../core/patch');
 const resources = require('../core/resources');
 const role = require('../core/role');
+const shutdown = require('../core/shutdown');
 const { WeakTable } = require('../core/weak');
 const work = require('../core/work');
 
@@ -29,21 +30,19 @@ function adopt(worker) {
  * It is given texts, so that a job which never ends is not kept alive.
  * @param {string} component
  * @param {string} name
- * @returns {(state: 'done' | 'failed', error?: unknown) => void}
  */
 function started(component, name) {
-  const entry = work.started({ kind: 'job', component, name: () => name });
-  return (state, error) => safely('jobs', () => work.ended(entry, state, error));
+  return work.started({ kind: 'job', component, name: () => name, late: shutdown.isStopping() });
 }
 
 /**
- * @param {any} worker
- * @param {any} job
+ * @param {import('../core/work').Work} entry
  * @param {unknown} result
  */
-function follow(worker, job, result) {
-  if (!(result instanceof Promise)) return;
-  const end = started(componentOf(worker), `job ${job.name} (id ${job.id}) of queue ${worker.name}`);
+function follow(entry, result) {
+  /** @type {(state: 'done' | 'failed', error?: unknown) => void} */
+  const end = (state, error) => safely('jobs', () => work.ended(entry, state, error));
+  if (!(result instanceof Promise)) return end('done');
   // BullMQ awaits this promise and catches its rejection, so a handler of ours hides nothing.
   result.then(
     () => end('done'),
@@ -51,27 +50,35 @@ function follow(worker, job, result) {
   );
 }
 
+/**
+ * @param {import('../core/patch').AnyFunction} run
+ * @param {any} worker
+ * @param {any[]} args
+ */
+function onJob(run, worker, args) {
+  const [job] = args;
+  const entry = safely('jobs', () =>
+    started(componentOf(worker), `job ${job.name} (id ${job.id}) of queue ${worker.name}`),
+  );
+  const call = () => Reflect.apply(run, worker, args);
+  /** @type {unknown} */
+  let result;
+  try {
+    return (result = shutdown.isRehearsal ? context.run({ work: entry }, call) : call());
+  } finally {
+    if (entry) safely('jobs', () => follow(entry, result));
+  }
+}
+
 /** @param {any} exports */
 function adapt({ Worker }) {
   safely('idle BullMQ workers', () => before(Worker.prototype, '_getNextJob', adopt));
-  around(Worker.prototype, 'callProcessJob', (run, worker, args) => {
-    const result = Reflect.apply(run, worker, args);
-    safely('jobs', () => follow(worker, args[0], result));
-    return result;
-  });
+  around(Worker.prototype, 'callProcessJob', onJob);
   resources.watchClose(Worker.prototype, 'close', { resource: 'worker', component: componentOf });
 }
 
-function install() {
-  // Jobs are running by the time of the signal.
-  libraries.register({
-    name: 'bullmq',
-    file: 'dist/cjs/classes/worker.js',
-    majors: [5, 6],
-    isNeededEarly: true,
-    adapt,
-  });
+function prepare() {
   holders.registerUnclosed(() => workers.keys().map((worker) => ({ kind: 'worker', label: String(worker.name) })));
 }
 
-module.exports = { install };
+module.exports = { adapt, prepare };

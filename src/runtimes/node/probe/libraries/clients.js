@@ -2,9 +2,9 @@
 // Database clients: how each is closed, and the method that every use goes through.
 
 const libraries = require('../core/libraries');
+const places = require('../core/places');
 const { watchClose } = require('../core/resources');
 const shutdown = require('../core/shutdown');
-const stack = require('../core/stack');
 
 const resource = 'client';
 
@@ -29,7 +29,7 @@ function adaptRedis({ default: Redis }) {
   /** @type {(client: unknown, args: unknown[]) => string | undefined} */
   const component = (_, [reconnect]) => {
     // Queues and ioredis itself drop connections in their ordinary work.
-    const internal = /^(?:ioredis|bullmq|bull)$/.test(stack.site().package ?? '');
+    const internal = /^(?:ioredis|bullmq|bull)$/.test(places.site().package ?? '');
     return internal || reconnect === true ? undefined : 'ioredis';
   };
   for (const method of ['quit', 'disconnect']) {
@@ -50,11 +50,11 @@ function adaptPrisma() {
   for (const prototype of prototypes) watchClose(prototype, '$disconnect', { resource, component, usedBy: '_request' });
 }
 
-function install() {
+function prepare() {
   libraries.register({ name: 'pg', file: 'lib/client.js', majors: [8], adapt: adaptPgClient });
   libraries.register({ name: 'pg-pool', file: 'index.js', majors: [3], adapt: adaptPgPool });
   libraries.register({ name: 'ioredis', file: 'built/Redis.js', majors: [5, 6], adapt: adaptRedis });
   shutdown.on('enter', 'Prisma', adaptPrisma);
 }
 
-module.exports = { install };
+module.exports = { prepare };

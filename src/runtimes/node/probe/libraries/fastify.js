@@ -2,13 +2,13 @@
 // Fastify: each `onClose` hook becomes a step.
 
 const libraries = require('../core/libraries');
-const { before, safely, subscribe, wrapped } = require('../core/patch');
-const stack = require('../core/stack');
+const { before, safely, wrapped } = require('../core/patch');
+const places = require('../core/places');
 const steps = require('../core/steps');
 
 /** @param {import('../core/patch').AnyFunction} hook */
 function timed(hook) {
-  const { at, package: plugin } = stack.site();
+  const { at, package: plugin } = places.site();
   const component = plugin ?? (hook.name.replace(/^bound /, '') || 'fastify');
   const spy = wrapped(hook, (original, self, args) => {
     const step = safely(component, () =>
@@ -21,14 +21,12 @@ function timed(hook) {
   return spy;
 }
 
-function install() {
-  subscribe('fastify.initialization', ({ fastify }) => {
-    if (!libraries.isKnown('fastify', fastify.version, [4, 5])) return;
-    // Plugins inherit from this instance.
-    before(fastify, 'addHook', (_, args) => {
-      if (args[0] === 'onClose' && typeof args[1] === 'function') args[1] = timed(args[1]);
-    });
+/** @param {any} fastify Plugins inherit from this instance. */
+function adapt(fastify) {
+  if (!libraries.isKnown('fastify', fastify.version, [4, 5])) return;
+  before(fastify, 'addHook', (_, args) => {
+    if (args[0] === 'onClose' && typeof args[1] === 'function') args[1] = timed(args[1]);
   });
 }
 
-module.exports = { install };
+module.exports = { adapt };

@@ -61,38 +61,28 @@ function adapt(exports) {
   before(exports.NestApplicationContext.prototype, 'callDestroyHook', watchProviders);
 }
 
-/** @type {import('../core/libraries').Library} */
-const NEST = {
-  name: '@nestjs/core',
-  file: 'nest-application-context.js',
-  majors: [10, 11, 12],
-  // Its hooks may start with no signal to this process.
-  isNeededEarly: true,
-  adapt,
-};
-
 /**
  * Nest 12 is an ES module, which no cache shows. Two CommonJS packages that it imports give it away, and `require`
  * then returns the loaded copy. Loading a Nest that is installed but unused would take half a second.
  */
 function adaptImported() {
+  const nest = libraries.named('@nestjs/core');
   const paths = Object.keys(require.cache);
   const [iterare, stringify] = ['iterare', 'fast-safe-stringify'].map((name) => {
     return paths.find((path) => path.includes(`/node_modules/${name}/`));
   });
-  if (!iterare || !stringify || paths.some((path) => path.endsWith(NEST.file))) return;
+  if (!iterare || !stringify || paths.some((path) => path.endsWith(nest.file))) return;
   let path;
   try {
-    path = require.resolve(`${NEST.name}/${NEST.file}`, { paths: [process.argv[1] ?? '.', '.', iterare] });
+    path = require.resolve(`${nest.name}/${nest.file}`, { paths: [process.argv[1] ?? '.', '.', iterare] });
   } catch {
     return;
   }
-  libraries.adapt(NEST, path, () => require(path));
+  libraries.adapt(nest, path, () => require(path));
 }
 
-function install() {
-  libraries.register(NEST);
-  shutdown.on('enter', NEST.name, adaptImported);
+function prepare() {
+  shutdown.on('enter', '@nestjs/core', adaptImported);
 }
 
-module.exports = { install };
+module.exports = { adapt, prepare };

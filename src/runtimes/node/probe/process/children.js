@@ -75,4 +75,4 @@ function install() {
   before(synchronousBinding(), 'spawn', (_, [options]) => protect(options));
 }
 
-module.exports = { install };
+module.exports = { install, synchronousBinding };

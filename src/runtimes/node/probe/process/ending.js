@@ -1,9 +1,11 @@
 'use strict';
 // Tells the ways apart in which a process ends.
 
+const context = require('../core/context');
 const leaving = require('../core/leaving');
-const { safely } = require('../core/patch');
+const { before, safely } = require('../core/patch');
 const role = require('../core/role');
+const shutdown = require('../core/shutdown');
 const stack = require('../core/stack');
 const standalone = require('./standalone');
 
@@ -19,26 +21,36 @@ function threw(error) {
   if (!isHandled) crash = { error };
 }
 
-/** @param {number} code */
-function exiting(code) {
+/**
+ * @param {number} code
+ * @returns {import('../core/leaving').Ending}
+ */
+function describe(code) {
   const calls = stack.below(/(?:^|\.)exit$/);
-  if (calls) leaving.say({ how: 'exit', code, calls, ...crash });
-  else leaving.say({ how: crash ? 'crash' : 'idle', code, calls: [], ...crash });
+  const facts = { code, owner: context.current().owner, ...crash };
+  return calls ? { how: 'exit', calls, ...facts } : { how: crash ? 'crash' : 'idle', calls: [], ...facts };
 }
 
 /**
- * Passes `exit` on to its listeners.
+ * Passes `exit` on to its listeners. The end is written after them, as they may start clean-up, or hang.
  * @param {number} code
  * @param {() => boolean} emit
  */
 function aroundExit(code, emit) {
   // An app may emit the event itself and live on.
-  if (!Reflect.get(process, '_exiting')) return emit();
-  if (role.isMember()) safely('the exit', () => exiting(Number(code ?? 0)));
+  if (!Reflect.get(process, '_exiting') || !role.isMember()) return emit();
+  const ending = safely('the exit', () => describe(Number(code ?? 0)));
+  /** @param {unknown} status */
+  const finish = (status) => {
+    if (ending) leaving.say({ ...ending, code: Number(status ?? 0) });
+    standalone.exit(status);
+  };
+  // A listener that calls process.exit() never returns to us.
+  safely('the exit', () => before(process, 'reallyExit', (_, [status]) => finish(status)));
   try {
-    return emit();
+    return safely('the exit', shutdown.isActive) ? context.run({ isCleanup: true }, emit) : emit();
   } finally {
-    safely('the exit', () => standalone.exit(process.exitCode ?? code));
+    safely('the exit', () => finish(process.exitCode ?? code));
   }
 }
 
@@ -49,7 +61,7 @@ function aroundExit(code, emit) {
  */
 function raising(signal, number) {
   const code = 128 + number;
-  leaving.say({ how: 'raise', code, calls: stack.capture() });
+  leaving.say({ how: 'raise', code, calls: stack.capture(), owner: context.current().owner });
   standalone.exit(code, signal);
 }
 

@@ -4,10 +4,16 @@
 const context = require('../core/context');
 const journal = require('../core/journal');
 const { safely } = require('../core/patch');
+const places = require('../core/places');
+const secrets = require('../core/secrets');
 const settle = require('../core/settle');
+const tracing = require('../core/tracing');
 
-/** @type {Function | undefined} */
-let joinHook;
+/** @type {WeakMap<Promise<unknown>, number>} The listener that made each promise. */
+const makers = new WeakMap();
+/** @type {Set<number | undefined>} */
+const joined = new Set();
+let hasSeveral = false;
 
 /**
  * Calls a listener, and writes when it starts and when it has finished.
@@ -17,29 +23,40 @@ let joinHook;
 function runAs(owner, call) {
   if (owner === undefined) return call();
   journal.write('handler', { owner });
-  const done = () => journal.write('handler', { owner, done: true });
+  safely('signal listeners', () => context.afterSignal(hasSeveral ? undefined : owner));
+  /** @type {import('../core/settle').Observer} */
+  const done = (failure) => {
+    const error = failure && secrets.describe(failure.error);
+    journal.write('handler', { owner, done: true, error, stack: failure && places.ofError(failure.error) }, true);
+  };
   let result;
   try {
     return (result = context.runListener(owner, call));
   } finally {
+    // What a listener throws is an uncaught error, which `leaving` tells of.
     const promise = result instanceof Promise ? result : undefined;
-    safely('a signal listener', () => (promise ? settle.whenSettled(promise, done) : done()));
+    safely('signal listeners', () => settle.whenSettled(promise, done));
   }
 }
 
-/** Notes each listener that waits for a promise which another made, as when both share one clean-up. */
-function watchJoins() {
-  /** @type {WeakMap<Promise<unknown>, number>} */
-  const makers = new WeakMap();
-  const joined = new Set();
-  joinHook ??= require('node:v8').promiseHooks.onInit((promise, awaited) => {
-    const { owner } = context.current();
-    if (owner === undefined) return;
-    makers.set(promise, owner);
-    if ((makers.get(awaited) ?? owner) === owner || joined.has(owner)) return;
-    joined.add(owner);
-    journal.write('handler', { owner, joined: true });
+function prepare() {
+  tracing.observe({
+    /** Notes each listener that waits for a promise which another made, as when both share one clean-up. */
+    made(promise, awaited) {
+      const owner = hasSeveral ? context.current().owner : undefined;
+      if (owner === undefined) return;
+      makers.set(promise, owner);
+      if (!awaited || (makers.get(awaited) ?? owner) === owner || joined.has(owner)) return;
+      joined.add(owner);
+      journal.write('handler', { owner, joined: true });
+    },
   });
 }
 
-module.exports = { runAs, watchJoins };
+module.exports = {
+  prepare,
+  runAs,
+  watchJoins: () => void (hasSeveral = true),
+  /** @param {number} [owner] */
+  hasJoined: (owner) => joined.has(owner),
+};

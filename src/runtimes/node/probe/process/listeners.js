@@ -2,21 +2,19 @@
 // Knows who added each signal listener. The same code, added from the same place, is one owner.
 
 const journal = require('../core/journal');
+const places = require('../core/places');
 const role = require('../core/role');
+const shutdown = require('../core/shutdown');
 const stack = require('../core/stack');
-const { onlyLogs } = require('./logging');
+const logging = require('./logging');
 
 /**
  * @typedef {object} Claim One owner's listeners for one signal.
- * @property {{ owner: number, signal: string, function?: string, logs_only: boolean } & import('../core/stack').Site} facts
+ * @property {{ owner: number, signal: string, function?: string, logs_only: boolean } & import('../core/places').Site} facts
  * @property {number} count
  * @property {boolean} said Whether the journal has it as present.
  * @property {number} changes
  */
-
-const STOP_SIGNALS = ['SIGTERM', 'SIGINT', process.env.LASTGASP_JOURNAL_SIGNAL || 'SIGTERM'];
-// SIGQUIT often asks for a dump only.
-const SIGNALS = [...new Set([...STOP_SIGNALS, 'SIGQUIT'])];
 
 // An app may add and remove a listener for each request. After two rounds the journal hears no more until the signal.
 const MAX_CHANGES = 4;
@@ -26,11 +24,11 @@ const MAX_COMPARED_LENGTH = 1000;
 /** @type {Map<string, number>} */
 const owners = new Map();
 /** @type {Map<string | undefined, string>} The first owner at each line. */
-const places = new Map();
+const firstAt = new Map();
 /** @type {Map<string, Claim>} */
 const claims = new Map();
 /** @type {Map<string, WeakMap<Function, Claim[]>>} */
-const bySignal = new Map(SIGNALS.map((signal) => [signal, new WeakMap()]));
+const bySignal = new Map(shutdown.SIGNALS.map((signal) => [signal, new WeakMap()]));
 
 /**
  * @param {Claim} claim
@@ -55,18 +53,18 @@ function nameOf(listener) {
  */
 function added(signal, listener) {
   const frames = stack.below(/^_addListener$/) ?? [];
-  const place = stack.site(frames);
+  const place = places.site(frames);
   const source = Function.prototype.toString.call(listener);
   // Where the app adds listeners through a function of its own, that function's caller tells them apart.
-  const caller = place.package ? place.via : stack.line(frames.slice(1));
+  const caller = place.package ? place.via : places.line(frames.slice(1));
   const key = `${place.at} ${caller} ${source.slice(0, MAX_COMPARED_LENGTH)}`;
   if (!owners.has(key) && owners.size >= MAX_OWNERS) return role.unobserved('signal listeners', 'limit', MAX_OWNERS);
-  if (!places.has(place.at)) places.set(place.at, key);
-  if (places.get(place.at) !== key) place.via = caller;
+  if (!firstAt.has(place.at)) firstAt.set(place.at, key);
+  if (firstAt.get(place.at) !== key) place.via = caller;
   const owner = owners.get(key) ?? owners.size + 1;
   owners.set(key, owner);
 
-  const facts = { owner, signal, ...place, function: nameOf(listener), logs_only: onlyLogs(source) };
+  const facts = { owner, signal, ...place, function: nameOf(listener), logs_only: logging.onlyLogs(source) };
   const claim = claims.get(`${signal} ${owner}`) ?? { facts, count: 0, said: false, changes: 0 };
   claims.set(`${signal} ${owner}`, claim);
   claim.count += 1;
@@ -96,4 +94,4 @@ function claimsOf(signal, listener) {
 
 role.whenAnnounced(() => claims.forEach((claim) => say(claim, true)));
 
-module.exports = { STOP_SIGNALS, SIGNALS, added, removed, claimsOf };
+module.exports = { added, removed, claimsOf };

@@ -22,7 +22,7 @@ const table = () => /** @type {Record<string, AnyFunction | AnyFunction[]>} */ (
  * @returns {boolean} Whether the signal is part of a shutdown.
  */
 function hear(signal) {
-  const stops = listeners.STOP_SIGNALS.includes(signal);
+  const stops = shutdown.STOP_SIGNALS.includes(signal);
   if (stops && role.isMain() && !journal.hasBegun()) journal.write('begin', { v: 1, signal });
   // A signal to the whole group may reach a cluster's worker before anyone has written `begin`.
   if (!journal.hasBegun() && !(stops && role.isMember())) return false;
@@ -87,7 +87,7 @@ function sending(pid, given = 'SIGTERM') {
   if (given === 0) return;
   const numbers = Object.entries(require('node:os').constants.signals);
   const [signal = '', number = 0] = numbers.find((entry) => entry.includes(given)) ?? [];
-  if (signal !== 'SIGKILL' && !listeners.SIGNALS.includes(signal)) return;
+  if (signal !== 'SIGKILL' && !shutdown.SIGNALS.includes(signal)) return;
   if (pid !== process.pid && pid !== 0 && pid !== -process.pid) {
     if (shutdown.isActive()) journal.write('kill', { signal, target: Math.abs(pid) });
   } else if (table()[signal] && signal !== 'SIGKILL') {

@@ -58,7 +58,7 @@ function launch(location) {
   env.LASTGASP_JOURNAL_START = String(start);
   env.LASTGASP_JOURNAL_OWNER = String(process.pid);
   if (!ancestry.isTool) env.LASTGASP_PROBE_HELPER = '1';
-  // An `exit` listener that calls process.exit() never returns to us.
+  // The app may skip the `exit` event.
   before(process, 'reallyExit', (_, [code]) => exit(code));
 }
 

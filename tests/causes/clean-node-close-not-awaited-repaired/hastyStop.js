@@ -1,0 +1,5 @@
+module.exports = (server) =>
+  process.on('SIGTERM', function hastyStop() {
+    server.close(() => process.exit(0));
+    setInterval(() => server.closeIdleConnections(), 50);
+  });
