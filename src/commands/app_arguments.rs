@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueHint};
 
 use super::values::duration;
 use super::variables;
 use crate::findings;
-use crate::journal::{Ignore, Settings, Slow, Supervisor};
+use crate::journal::{Ignore, Settings, Slow, Supervisor, signal_number};
 use crate::supervisor::AppSpec;
 
 #[derive(Args)]
@@ -20,6 +20,9 @@ pub(super) struct AppArguments {
     /// The service's version [default: from the OTEL_* or DD_* variables, then the package's]
     #[arg(long, env = "LASTGASP_SERVICE_VERSION", value_name = "VERSION")]
     service_version: Option<String>,
+    /// The signal that stops this app, such as QUIT. It begins a shutdown, and the app gets it for SIGTERM
+    #[arg(long, env = "LASTGASP_STOP_SIGNAL", value_name = "SIGNAL", value_parser = stop_signal)]
+    stop_signal: Option<i32>,
     /// Load no probe into the app
     #[arg(long, env = "LASTGASP_NO_PROBE", value_parser = BoolishValueParser::new())]
     no_probe: bool,
@@ -41,12 +44,20 @@ impl AppArguments {
             command: self.command.clone(),
             service: self.service.clone().filter(|name| !name.is_empty()),
             version: self.service_version.clone().filter(|version| !version.is_empty()),
+            stop_signal: self.stop_signal,
             supervisor,
             settings: Settings { slow: self.slow.clone(), ignore: self.ignore.clone(), ..settings },
             loads_probes: !self.no_probe,
             hidden_variables: variables::set_for_us(),
         }
     }
+}
+
+fn stop_signal(text: &str) -> anyhow::Result<i32> {
+    let number = signal_number(text.trim()).filter(|number| (1..=libc::SIGRTMAX()).contains(number));
+    let number = number.context("a signal reads like QUIT, SIGQUIT or 3")?;
+    ensure!(![libc::SIGKILL, libc::SIGSTOP, libc::SIGCHLD].contains(&number), "that signal cannot be passed on");
+    Ok(number)
 }
 
 fn slow(text: &str) -> anyhow::Result<Slow> {

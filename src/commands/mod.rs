@@ -11,6 +11,8 @@ mod demo;
 mod install;
 mod output;
 mod probe;
+#[cfg(all(test, target_os = "linux"))]
+mod reference;
 mod report;
 #[cfg(target_os = "linux")]
 mod run;

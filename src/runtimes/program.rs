@@ -30,6 +30,7 @@ impl Program {
         let mut arguments = words.to_vec();
         let mut file = words.first().and_then(|name| find_program(name));
         if let Some(script) = &file
+            && !is_shim(script)
             && let Some(interpreter) = interpreter_of(script)
         {
             arguments[0] = script.into();
@@ -103,6 +104,11 @@ fn head(path: &Path, limit: u64) -> Option<String> {
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(limit).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A version manager's stand-in for a program, which says less than its name does.
+fn is_shim(script: &Path) -> bool {
+    script.parent().is_some_and(|directory| directory.ends_with("shims"))
 }
 
 /// The words of a script's `#!` line, without an `env` in front.

@@ -45,6 +45,11 @@ pub trait Tooling: Sync {
         Ok(Vec::new())
     }
 
+    /// What can be seen of it with no probe, beyond what the kernel shows of any process. For the start-up line.
+    fn outside_view(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The signal that makes a process print its stacks on stderr and die. It is sent only at our own deadline.
     fn dump_signal(&self) -> Option<Signal> {
         None
@@ -81,7 +86,7 @@ pub struct ProbeFile {
 }
 
 /// How the app will be started.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Invocation {
     /// The program and its arguments, as the user gave them.
     pub arguments: Vec<OsString>,

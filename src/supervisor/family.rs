@@ -14,9 +14,13 @@ use super::sockets::SocketTable;
 use super::start::RunningApp;
 use super::tree;
 use crate::journal::{Entry, Event, Exit, Moment, signal_name};
+use crate::runtimes::launchers::is_utility;
 
 /// A process that outlasts SIGKILL for this long is stuck in the kernel, or is another user's.
 const PATIENCE_AFTER_KILL: Duration = Duration::from_millis(500);
+
+/// A child that ends this soon after the app was not left running.
+const PATIENCE_WITH_LEFTOVERS: Duration = Duration::from_millis(300);
 
 /// More than these would say nothing new.
 const MAX_DESCRIBED: usize = 100;
@@ -28,6 +32,8 @@ pub(super) struct Family<'a> {
     awaited: HashSet<u32>,
     /// That of the app's own process.
     status: Option<ExitStatus>,
+    /// The process that the app has named to systemd as its main one.
+    pub(super) successor: Option<u32>,
 }
 
 /// What a signal did to a process that we wait for.
@@ -40,7 +46,7 @@ pub(super) enum Change {
 impl<'a> Family<'a> {
     pub(super) fn of(app: &'a RunningApp<'a>) -> Self {
         let scribe = Scribe::new(app.prepared.journal.as_ref().ok().cloned());
-        Self { app, scribe, awaited: [app.pid].into(), status: None }
+        Self { app, scribe, awaited: [app.pid].into(), status: None, successor: None }
     }
 
     pub(super) fn awaited(&self) -> impl Iterator<Item = u32> {
@@ -49,6 +55,17 @@ impl<'a> Family<'a> {
 
     pub(super) fn adopt(&mut self, orphans: HashSet<u32>) {
         self.awaited.extend(orphans);
+    }
+
+    /// A server that upgrades itself starts its successor and exits. The service then goes on, as it would without us.
+    pub(super) fn follow_successor(&mut self) {
+        if self.has_ended()
+            && let Some(pid) = self.successor.take()
+            && tree::stat(pid).is_some()
+        {
+            self.awaited.insert(pid);
+            self.status = None;
+        }
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -124,19 +141,32 @@ impl<'a> Family<'a> {
         self.status().code().unwrap_or(128 + self.status().signal().unwrap_or_default())
     }
 
-    /// Records who is left and how the app ended.
-    pub(super) fn record_exit(&self, stop_signal: Option<i32>) {
+    /// The `exit` event, as of now.
+    pub(super) fn exit(&self) -> Entry {
         let signal = self.status().signal().map(|signal| signal_name(signal).as_str().into());
-        // The time of the exit is now, however long the leftovers take to look at.
-        let exit = Entry::now(Event::Exit(Exit { code: Some(self.code()), signal, supervisor: true }));
+        Entry::now(Event::Exit(Exit { code: Some(self.code()), signal, supervisor: true }))
+    }
+
+    /// Gives the app's children a moment to follow it. A daemon or a `sleep` will not.
+    pub(super) fn wait_for_stragglers(&mut self) {
+        if !tree::has_children() {
+            return;
+        }
+        let give_up = Instant::now() + PATIENCE_WITH_LEFTOVERS;
+        let may_follow =
+            |&pid: &u32| tree::stat(pid).is_some_and(|child| !tree::is_detached(&child) && !is_utility(&child.comm));
+        self.awaited = tree::children().into_iter().filter(may_follow).collect();
+        while self.next_change().is_some() {}
+        while !self.has_ended() && Instant::now() < give_up {
+            self.app.signals.pause(give_up);
+            while self.next_change().is_some() {}
+        }
+        self.awaited.clear();
+    }
+
+    pub(super) fn describe_leftovers(&self, stop_signal: Option<i32>) {
         if tree::has_children() {
             self.describe(Moment::Leftover, stop_signal.unwrap_or(SIGTERM), |_| true);
         }
-        // An outer supervisor's app goes on after a command that merely ran to its end.
-        let is_shared = self.app.prepared.journal.as_ref().is_ok_and(|journal| journal.is_shared());
-        if stop_signal.is_some() || !is_shared {
-            self.record(exit);
-        }
-        self.scribe.finish();
     }
 }

@@ -1,6 +1,7 @@
 //! Init duties and the process tree: starts the app, passes signals on, reaps, and records what it sees.
 
 mod app_journal;
+mod connections;
 mod entrypoint;
 mod family;
 mod identity;
@@ -16,9 +17,12 @@ mod scribe;
 mod shutdown;
 mod signals;
 mod sockets;
+mod stacks;
 mod start;
+mod systemd;
 mod terminal;
 mod tree;
+mod undeclared;
 mod watch;
 
 pub use app_journal::AppJournal;

@@ -37,6 +37,11 @@ pub(super) fn join_outer_journal() -> Option<JournalFile> {
     Some(file)
 }
 
+/// Whether the outer supervisor started us itself. It then leaves it to us to look at the app.
+pub(super) fn is_child_of_outer() -> bool {
+    std::env::var(OWNER_VARIABLE).is_ok_and(|owner| owner == std::os::unix::process::parent_id().to_string())
+}
+
 /// Whether `process` is a supervisor that has joined our journal.
 pub(super) fn is_inner_supervisor(process: &Stat) -> bool {
     process.comm.as_bytes() == INNER_NAME.to_bytes()

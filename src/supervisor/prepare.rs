@@ -9,12 +9,16 @@ use anyhow::anyhow;
 
 use super::probes::Probes;
 use super::sockets::SocketTable;
+use super::systemd::NotifyRelay;
 use super::{AppJournal, entrypoint, identity, nesting, places, tree};
 use crate::journal::{self, Entry, Event, Settings, Supervisor, Unobserved};
 use crate::runtimes::tooling::{self, Invocation, Program, Tooling};
 
 /// Tells the probes that they may look harder than they would in production.
 const REHEARSAL_VARIABLE: &str = "LASTGASP_REHEARSAL";
+
+/// Tells them of a stop signal beside SIGTERM and SIGINT.
+const SIGNAL_VARIABLE: &str = "LASTGASP_JOURNAL_SIGNAL";
 
 /// What to start, and what to call it.
 #[derive(Debug)]
@@ -23,6 +27,8 @@ pub struct AppSpec {
     pub command: Vec<OsString>,
     pub service: Option<String>,
     pub version: Option<String>,
+    /// The signal that stops this app, if that is not SIGTERM.
+    pub stop_signal: Option<i32>,
     pub supervisor: Supervisor,
     pub settings: Settings,
     pub loads_probes: bool,
@@ -36,6 +42,9 @@ pub struct Prepared {
     /// The runtime that the command seems to start.
     pub runtime: Option<&'static dyn Tooling>,
     pub journal: io::Result<Arc<AppJournal>>,
+    pub stop_signal: i32,
+    /// The app will load the probe of that runtime.
+    pub has_probe: bool,
     /// Why the app gets no probe.
     pub probe_skipped: Option<anyhow::Error>,
     /// Why the journal is not where the user wanted it.
@@ -43,6 +52,9 @@ pub struct Prepared {
     pub(super) invocation: Invocation,
     pub(super) hidden_variables: Vec<OsString>,
     pub(super) probes: Option<Probes>,
+    pub(super) notify_relay: Option<NotifyRelay>,
+    /// False where an outer supervisor counts the connections and takes the stacks.
+    pub(super) watches_from_outside: bool,
     pub(super) sockets_before_signal: SocketTable,
 }
 
@@ -57,6 +69,9 @@ impl AppSpec {
         let passed_over =
             |path: &Path, error| warnings.push(format!("cannot keep the journal in {}: {error}", path.display()));
         let outer = if rehearsal { None } else { nesting::join_outer_journal() };
+        let is_inner = outer.is_some();
+        let outer_signal = if is_inner { std::env::var(SIGNAL_VARIABLE).ok() } else { None };
+        let stop_signal = self.stop_signal.or_else(|| journal::signal_number(&outer_signal?));
         let journal = match outer {
             Some(file) => Ok(AppJournal::shared(file)),
             None => AppJournal::open(&launch, journals, places::directories(None), passed_over),
@@ -66,14 +81,19 @@ impl AppSpec {
             service: launch.service.unwrap_or_default(),
             runtime: commands.iter().find_map(|command| tooling::of(&Program::of_command(command))),
             journal: journal.map(Arc::new),
+            stop_signal: stop_signal.unwrap_or(libc::SIGTERM),
+            has_probe: false,
             probe_skipped: None,
             warnings,
             invocation: Invocation { arguments: self.command, rehearsal, ..Invocation::default() },
             hidden_variables: self.hidden_variables,
             probes: None,
+            notify_relay: None,
+            watches_from_outside: !is_inner || nesting::is_child_of_outer(),
             sockets_before_signal: SocketTable::default(),
         };
         prepared.set_variables();
+        prepared.notify_relay = NotifyRelay::open(&mut prepared.invocation);
         if self.settings != Settings::default() {
             prepared.record(Event::Settings(self.settings));
         }
@@ -96,6 +116,9 @@ impl Prepared {
         self.invocation.set_variable(journal::PATH_VARIABLE, journal.map_or("/dev/null".as_ref(), AppJournal::path));
         self.invocation.set_variable(journal::START_VARIABLE, journal.map_or(0, AppJournal::start_offset).to_string());
         self.invocation.set_variable(journal::OWNER_VARIABLE, std::process::id().to_string());
+        if self.stop_signal != libc::SIGTERM {
+            self.invocation.set_variable(SIGNAL_VARIABLE, journal::signal_name(self.stop_signal));
+        }
         if self.invocation.rehearsal {
             self.invocation.set_variable(REHEARSAL_VARIABLE, "1");
         }
@@ -104,7 +127,8 @@ impl Prepared {
     fn load_probes(&mut self, journals: Option<&Path>) -> anyhow::Result<()> {
         anyhow::ensure!(self.journal.is_ok(), "there is no journal");
         let probes = Probes::install(places::directories(journals.and_then(Path::parent)))?;
-        self.probes.insert(probes).load(&mut self.invocation, self.runtime)
+        self.has_probe = self.probes.insert(probes).load(&mut self.invocation, self.runtime)?;
+        Ok(())
     }
 
     /// Has the report say that `what` was not watched or not used.

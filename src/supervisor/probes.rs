@@ -64,13 +64,14 @@ impl Probes {
         Ok(())
     }
 
-    /// Has `invocation` load each of them. Gives the reason if that of the `wanted` runtime is left out.
-    pub(super) fn load(&self, invocation: &mut Invocation, wanted: Option<&dyn Tooling>) -> anyhow::Result<()> {
-        let mut result = Ok(());
+    /// Has `invocation` load each of them. Tells whether that of the `wanted` runtime is among them, or why not.
+    pub(super) fn load(&self, invocation: &mut Invocation, wanted: Option<&dyn Tooling>) -> anyhow::Result<bool> {
+        let mut result = Ok(false);
         for (tooling, directory) in &self.directories {
+            let before = invocation.clone();
             let loaded = tooling.load_probe(directory, invocation);
             if wanted.is_some_and(|wanted| wanted.runtime().id == tooling.runtime().id) {
-                result = loaded;
+                result = loaded.map(|()| *invocation != before);
             }
         }
         result

@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
+use super::connections::{self, ConnectionWatch, Subscription};
 use super::family::Family;
 use super::nesting::is_inner_supervisor;
 use super::signals::send;
+use super::stacks::{StackWatch, dump_at_deadline};
 use super::{Policy, terminal, tree};
 use crate::journal::{Begin, Deadline, Entry, Event, Moment, Sent, signal_name};
+use crate::runtimes::tooling::Program;
 
 /// A request to stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,8 @@ pub(super) struct Shutdown {
     given: Vec<Stop>,
     /// Children that we had before the signal, or have rescued since. Neither kind gets it again.
     known_children: HashSet<u32>,
+    connections: Option<ConnectionWatch>,
+    stacks: Option<StackWatch>,
 }
 
 impl Shutdown {
@@ -37,7 +42,15 @@ impl Shutdown {
         let begin = Begin::of(&family.app.prepared.service, Some(&signal_name(first.signal)));
         family.record(Entry::now(Event::Begin(begin)));
         let timer = Instant::now().checked_add(policy.drain_delay);
-        let mut shutdown = Self { policy, first, timer, given: Vec::new(), known_children: HashSet::new() };
+        let mut shutdown = Self {
+            policy,
+            first,
+            timer,
+            given: Vec::new(),
+            known_children: HashSet::new(),
+            connections: None,
+            stacks: None,
+        };
         if first.from_terminal || policy.drain_delay.is_zero() {
             shutdown.release(first, family);
         } else {
@@ -72,22 +85,64 @@ impl Shutdown {
         let seconds = self.policy.deadline.unwrap_or_default().as_secs_f64();
         family.record(Entry::now(Event::Deadline(Deadline { seconds })));
         family.describe(Moment::Deadline, self.signal(), |_| true);
+        self.stacks = None;
+        dump_at_deadline(&family.app.signals).into_iter().for_each(|entry| family.record(entry));
         family.kill();
+    }
+
+    /// Call this when the app has ended.
+    pub(super) fn finish(self, family: &Family) {
+        drop(self.stacks);
+        self.connections.into_iter().flat_map(ConnectionWatch::finish).for_each(|entry| family.record(entry));
     }
 
     /// Gives the app its first stop signal, and starts the deadline.
     fn release(&mut self, stop: Stop, family: &Family) {
         let app = family.app;
-        self.timer = self.policy.deadline.and_then(|deadline| Instant::now().checked_add(deadline));
-        // After Ctrl-C the app may be dead already, and its orphans ours.
-        self.known_children = if stop.from_terminal { [app.pid].into() } else { tree::children() };
-        if !self.policy.surveys_before_signal
-            && let Some(stat) = tree::stat(app.pid)
-            && !is_inner_supervisor(&stat)
+        let stat = tree::stat(app.pid);
+        let is_supervised_inside = stat.as_ref().is_some_and(is_inner_supervisor);
+        if let Some(stat) = &stat
+            && !self.policy.surveys_before_signal
+            && !is_supervised_inside
         {
-            family.record(tree::describe(&stat, Moment::Signal, stop.signal, None));
+            family.record(tree::describe(stat, Moment::Signal, stop.signal, None));
         }
+
+        // Listing processes takes long on a busy host, so it comes first only where the signal would change the list.
+        let is_launcher = !is_supervised_inside && Program::of_process(app.pid).launcher().is_some();
+        let dies_at_once = stat.is_some_and(|stat| !tree::may_handle(&stat, stop.signal));
+        let lists_first = is_launcher || dies_at_once || self.policy.surveys_before_signal;
+        let mut pids: Vec<_> = family.awaited().collect();
+        if is_launcher || self.policy.surveys_before_signal {
+            pids.extend(tree::descendants().iter().map(|process| process.pid as u32));
+        }
+        // After Ctrl-C the app may be dead already, and its orphans ours.
+        self.known_children = if lists_first && !stop.from_terminal { tree::children() } else { [app.pid].into() };
+
+        let watches = app.prepared.watches_from_outside && !is_supervised_inside;
+        let journal = if watches { app.prepared.journal.as_ref().ok() } else { None };
+        let subscription = if journal.is_some() { Subscription::new(&pids) } else { Ok(None) };
+        self.timer = self.policy.deadline.and_then(|deadline| Instant::now().checked_add(deadline));
         self.give(stop, family);
+
+        let watch = |subscription: Option<Subscription>| subscription.map(|it| it.watch(journal.cloned())).transpose();
+        match subscription.and_then(watch) {
+            Ok(watch) => self.connections = watch,
+            Err(error) => family.record(connections::unobserved(format!("the kernel does not tell of them ({error})"))),
+        }
+        self.stacks = journal.and_then(|journal| StackWatch::start(journal.clone(), self.policy.deadline));
+        if !lists_first && !stop.from_terminal {
+            self.note_earlier_children(app.pid);
+        }
+    }
+
+    /// If the app has died meanwhile, its orphans are among our children, and only a daemon is surely an earlier one.
+    fn note_earlier_children(&mut self, app: u32) {
+        let mut children = tree::children();
+        if tree::stat(app).is_none_or(|app| app.state == 'Z') {
+            children.retain(|&pid| tree::stat(pid).is_some_and(|child| tree::is_detached(&child)));
+        }
+        self.known_children.extend(children);
     }
 
     fn give(&mut self, stop: Stop, family: &Family) {
@@ -107,6 +162,9 @@ impl Shutdown {
         let orphans: HashSet<u32> =
             adopted.filter(|&pid| !stop.from_terminal || terminal::has_reached(pid, stop.signal)).collect();
         family.describe(Moment::Orphaned, stop.signal, |pid| orphans.contains(&pid));
+        if let Some(connections) = &self.connections {
+            orphans.iter().for_each(|&pid| connections.include(pid));
+        }
         orphans.iter().for_each(|&pid| stop.give(pid, true, family));
         family.adopt(orphans);
     }

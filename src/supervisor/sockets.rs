@@ -19,17 +19,17 @@ const MAX_PORTS: usize = 1000;
 
 /// The kernel's table of TCP sockets, by inode. It is read when a process first turns out to have a socket.
 #[derive(Debug, Default)]
-pub(super) struct SocketTable(OnceLock<HashMap<u64, (TcpState, u16)>>);
+pub(super) struct SocketTable(OnceLock<HashMap<u64, TcpNetEntry>>);
 
 impl SocketTable {
     pub(super) fn of(&self, pid: i32) -> Option<Sockets> {
         let mut sockets = Sockets::default();
         for descriptor in Process::new(pid).and_then(|process| process.fd()).ok()?.flatten().take(MAX_SOCKETS) {
             let FDTarget::Socket(inode) = descriptor.target else { continue };
-            match self.0.get_or_init(read_tables).get(&inode) {
-                Some((TcpState::Listen, port)) => sockets.listening.push(*port),
+            match self.0.get_or_init(tcp_table).get(&inode).map(|socket| (&socket.state, socket.local_address.port())) {
+                Some((TcpState::Listen, port)) => sockets.listening.push(port),
                 Some((TcpState::Established, port)) if sockets.connected.len() < MAX_PORTS => {
-                    sockets.connected.push(*port)
+                    sockets.connected.push(port)
                 }
                 _ => {}
             }
@@ -38,9 +38,10 @@ impl SocketTable {
     }
 }
 
-fn read_tables() -> HashMap<u64, (TcpState, u16)> {
+/// By inode.
+pub(super) fn tcp_table() -> HashMap<u64, TcpNetEntry> {
     let entries = ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().filter_map(read_table).flatten();
-    entries.map(|entry| (entry.inode, (entry.state, entry.local_address.port()))).collect()
+    entries.map(|entry| (entry.inode, entry)).collect()
 }
 
 fn read_table(path: &str) -> Option<Vec<TcpNetEntry>> {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use nix::errno::Errno;
 
 use super::signals::SignalQueue;
+use super::stacks::StderrTap;
 use super::{Prepared, Signals, tree};
 use crate::runtimes::program::find_program;
 
@@ -29,6 +30,7 @@ pub struct RunningApp<'a> {
     pub(super) prepared: &'a Prepared,
     /// It is in our process group, so a terminal's signals reach it without us.
     pub(super) shares_terminal: bool,
+    pub(super) stderr_tap: Option<StderrTap>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,13 +73,26 @@ impl Prepared {
         if !shares_terminal {
             command.process_group(0);
         }
-        if streams == Streams::Aside {
-            command.stdin(Stdio::null()).stdout(io::stderr());
-        }
+        let stderr_tap = if streams == Streams::Aside { self.set_streams_aside(&mut command)? } else { None };
         // SAFETY: `restore` makes only async-signal-safe calls and does not allocate.
         unsafe { command.pre_exec(move || Ok(signals.restore()?)) };
         let signals = signals.queue()?;
-        Ok(RunningApp { pid: command.spawn()?.id(), signals, prepared: self, shares_terminal })
+        Ok(RunningApp { pid: command.spawn()?.id(), signals, prepared: self, shares_terminal, stderr_tap })
+    }
+
+    fn set_streams_aside(&self, command: &mut Command) -> io::Result<Option<StderrTap>> {
+        command.stdin(Stdio::null()).stdout(io::stderr());
+        // A probe records a crash itself.
+        if self.has_probe {
+            return Ok(None);
+        }
+        let (tap, pipe) = StderrTap::open()?;
+        // One pipe keeps the two in order, but an app that writes to a terminal should know it.
+        if !io::stderr().is_terminal() {
+            command.stdout(pipe.try_clone()?);
+        }
+        command.stderr(pipe);
+        Ok(Some(tap))
     }
 }
 

@@ -18,6 +18,9 @@ static STRANGERS: OnceLock<Vec<Stat>> = OnceLock::new();
 static SHOWS_MASKS: LazyLock<bool> =
     LazyLock::new(|| !Process::myself().and_then(|process| process.stat()).is_ok_and(|own| own.blocked == 0));
 
+/// The masks in `stat` end before the real-time signals.
+const FIRST_UNSHOWN_SIGNAL: i32 = 32;
+
 /// Call this before the app starts.
 pub(super) fn note_strangers() {
     let _ = STRANGERS.set(if has_children() { descendants() } else { Vec::new() });
@@ -50,6 +53,11 @@ fn is_child(id: Id) -> bool {
     waitid(id, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT) != Err(nix::Error::ECHILD)
 }
 
+pub(super) fn is_descendant(pid: i32) -> bool {
+    let parent = |&pid: &i32| Some(Process::new(pid).ok()?.stat().ok()?.ppid);
+    std::iter::successors(Some(pid), parent).any(|ancestor| ancestor as u32 == std::process::id())
+}
+
 /// One child. None when it is gone, or when /proc shows another namespace, where its id means somebody else.
 pub(super) fn stat(pid: u32) -> Option<Stat> {
     let stat = Process::new(pid as i32).ok()?.stat().ok()?;
@@ -62,7 +70,7 @@ pub(super) fn ignores(stat: &Stat, signal: i32) -> bool {
 
 /// Whether the process may survive `signal`. True when that cannot be seen.
 pub(super) fn may_handle(stat: &Stat, signal: i32) -> bool {
-    holds(stat.sigcatch | stat.sigignore | stat.blocked, signal) || !*SHOWS_MASKS
+    holds(stat.sigcatch | stat.sigignore | stat.blocked, signal) || signal >= FIRST_UNSHOWN_SIGNAL || !*SHOWS_MASKS
 }
 
 fn holds(mask: u64, signal: i32) -> bool {

@@ -21,6 +21,7 @@ use services::Services;
 use crate::console::say;
 use crate::findings::LONGEST_HOLD;
 use crate::hub::StateDirectory;
+use crate::journal::signal_name;
 use crate::supervisor::{AppJournal, Ended, LastResort, Milestone, Signals, Streams};
 
 /// How long delivery may take after the app has ended. The rest of the 1.5 s is for leaving.
@@ -53,11 +54,19 @@ impl RunArguments {
             services.start()
         });
         let background = background.flatten();
+        // Arguments and probes have used memory that would otherwise stay ours for the app's whole life.
+        // SAFETY: the call takes no pointer.
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            libc::malloc_trim(0)
+        };
 
         let last_resort = OnceCell::new();
         let ended = app.watch(self.policy(), None, |milestone| match milestone {
             Milestone::ShutdownBegan => background.iter().for_each(Background::begin),
+            Milestone::StoppedByOtherSignal(signal) => self.tell_of_stop_signal(signal),
             Milestone::AppEnded(status) => {
+                background.iter().for_each(Background::note_exit);
                 last_resort.get_or_init(|| LastResort::arm(LAST_MOMENT, status)).set_last_words(Some(TOO_LATE));
             }
         });
@@ -75,6 +84,15 @@ impl RunArguments {
             background.linger(limit);
         }
         status as u8
+    }
+
+    fn tell_of_stop_signal(&self, signal: i32) {
+        let flags = [("--drain-delay", self.drain_delay), ("--deadline", self.deadline)];
+        let skipped: Vec<_> = flags.iter().filter(|(_, time)| time.is_some()).map(|(flag, _)| *flag).collect();
+        if !skipped.is_empty() {
+            let name = signal_name(signal);
+            say(format_args!("{name} stopped the app without {}: pass --stop-signal {name}", skipped.join(" and ")));
+        }
     }
 
     /// Returns whether there was a shutdown to report.

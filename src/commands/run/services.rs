@@ -93,13 +93,13 @@ impl Services {
         let mut final_scrape = None;
         if let Some(Ok(push)) = &push {
             let announced = delivery.announce(push.url(), &mut status);
-            let delivered = within_delivery_time(flush, deliver(&delivery, state, push, flush, &health));
+            let delivered = within_delivery_time(&link.app_ended, deliver(&delivery, state, push, flush, &health));
             tokio::join!(announced, delivered);
             delivery.say_if_missing("the hub");
         } else if let Some(store) = &store {
             let last_export = CancellationToken::new();
             let exports = otlp.map(|otlp| tokio::spawn(otlp.export(store.clone(), last_export.clone())));
-            within_delivery_time(flush, async {
+            within_delivery_time(&link.app_ended, async {
                 deliver(&delivery, state, store, flush, &health).await;
                 final_scrape = server.as_ref().map(Server::next_scrape);
                 last_export.cancel();
@@ -134,9 +134,9 @@ async fn deliver(
 }
 
 /// Runs `work` until it is done, or until the app has been gone for too long.
-async fn within_delivery_time(flush: &FlushSignal, work: impl Future<Output = ()>) {
+async fn within_delivery_time(app_ended: &CancellationToken, work: impl Future<Output = ()>) {
     tokio::select! {
         () = work => {}
-        () = async { flush.finished().await; sleep(DELIVERY_TIME).await } => {}
+        () = async { app_ended.cancelled().await; sleep(DELIVERY_TIME).await } => {}
     }
 }

@@ -134,8 +134,14 @@ fn the_name_is_found_behind_entrypoint_scripts_and_wrappers() {
     scene.write("api/package.json", r#"{"name": "api"}"#).write("api/main.js", "");
     scene.write("entrypoint.sh", "set -e\nexec 2>&1\nif [ -n \"$X\" ]; then exec false; fi\nexec env A=1 \"$@\"\n");
     scene.write("start.sh", "echo migrating && \\\n  PORT=1 node api/main.js # serve\n").write("own.sh", "sleep 0\n");
+    scene
+        .write("shims/node", "#!/bin/sh\nexec env node \"$@\"\n")
+        .write("shims/ruby", "#!/bin/sh\nexec true ruby \"$@\"\n");
+    assert_eq!(finished(scene.command("chmod").args(["-R", "+x", "shims"])).status, 0);
     for (app, name) in [
-        (&["sh", "entrypoint.sh", "node", "api/main.js"][..], "api"),
+        (&["shims/ruby", "app.rb"][..], "ruby"),
+        (&["shims/node", "api/main.js"], "api"),
+        (&["sh", "entrypoint.sh", "node", "api/main.js"], "api"),
         (&["sh", "entrypoint.sh", "sh", "start.sh"], "api"),
         (&["sh", "entrypoint.sh", "/bin/true"], "true"),
         (&["timeout", "-k", "1", "60", "nice", "node", "api/main.js"], "api"),

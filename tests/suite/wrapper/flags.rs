@@ -130,8 +130,10 @@ fn the_termination_log_gets_the_summary_after_the_app_s_own_words_and_within_its
 fn one_line_at_start_up_says_what_works_and_others_name_flags_that_do_nothing() {
     let scene = Scene::new();
     let stderr = |flags| finished(&mut scene.run(flags, &["true"])).stderr;
-    assert_eq!(stderr(""), "lastgasp: running true: probe ok, journal ok, no hub\n");
-    assert_eq!(stderr("--no-probe"), "lastgasp: running true: probe skipped (--no-probe), journal ok, no hub\n");
+    assert_eq!(stderr(""), "lastgasp: running true: no known runtime, seen from outside, journal ok, no hub\n");
+    let of_node = |flags| finished(&mut scene.run(flags, &["node", "-e", ""])).stderr;
+    assert_eq!(of_node(""), "lastgasp: running node: Node, seen from inside by its probe, journal ok, no hub\n");
+    assert_says(&of_node("--no-probe"), "Node, seen from outside, probe skipped (--no-probe), journal ok");
     assert_says(&stderr("--linger 1h"), "--linger does nothing without --listen");
     assert_says(&stderr("--ready http://127.0.0.1:1/"), "--ready does nothing without --listen");
 }

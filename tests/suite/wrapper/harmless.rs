@@ -162,7 +162,7 @@ fn a_user_who_is_not_root_and_may_write_nowhere_that_was_asked_for() {
     );
     let flags = "--state-dir closed/state --report closed/report.json";
     let said = is_harmless("not root", &mut Scene::new().run_contained(&script, flags, SERVICE));
-    for text in ["closed/state: Permission denied", "probe ok, journal ok", "shutdown in "] {
+    for text in ["closed/state: Permission denied", "from outside, journal ok", "shutdown in "] {
         assert_says(&said, text);
     }
 }

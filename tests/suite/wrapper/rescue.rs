@@ -81,6 +81,20 @@ fn what_an_app_leaves_when_it_exits_by_itself_is_named_and_not_signalled() {
 }
 
 #[test]
+fn a_child_that_works_on_is_orphaned_and_a_daemon_or_one_that_follows_at_once_is_not() {
+    let scene = Scene::new();
+    for (child, found) in [("sleep 120", &["child-orphaned"][..]), ("POSIX::setsid; sleep 120", &[]), ("<$gone>", &[])]
+    {
+        let app = format!(
+            r#"use POSIX; $| = 1; $SIG{{TERM}} = sub {{ exit }}; pipe $gone, $alive;
+            if (!fork) {{ close $alive; print "ready as $$\n"; {child}; select undef, undef, undef, 0.02; exit }} sleep 120"#
+        );
+        ready(&mut scene.run("--report report.json", &["perl", "-e", &app])).terminate();
+        assert_eq!(codes(&scene.report()), found, "{child}");
+    }
+}
+
+#[test]
 fn a_process_that_the_app_did_not_start_is_neither_killed_nor_named() {
     let scene = Scene::new();
     let stubborn = ["sh", "-c", "trap '' TERM; echo ready as $$; echo logged >&2; exec sleep 120"];
