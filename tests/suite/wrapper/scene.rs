@@ -11,7 +11,7 @@ use procfs::process::{Process, Stat};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Ended, LASTGASP, Running, command, eventually, get};
+use crate::support::{Ended, LASTGASP, Running, command, eventually, get, repo};
 
 pub const SERVICE: &[&str] = &["sh", "service.sh"];
 pub const LISTENER: &[&str] = &["python3", "listener.py"];
@@ -53,6 +53,14 @@ impl Scene {
             finished(self.command("cc").args(["-Wall", "-Werror", "-shared", "-fPIC", name, "-o"]).arg(&library));
         assert_eq!(compiled.status, 0, "{}", compiled.stderr);
         library
+    }
+
+    /// Compiles `source` into the Go program `name`.
+    pub fn build_go(&self, name: &str, source: &str) {
+        let file = format!("{name}.go");
+        let mut go = self.write(&file, source).command(repo(".tools/go/bin/go").to_str().unwrap());
+        let built = finished(go.args(["build", "-o", name, &file]).env("CGO_ENABLED", "0").env("GOTOOLCHAIN", "local"));
+        assert_eq!(built.status, 0, "{}", built.stderr);
     }
 
     /// What `--report report.json` wrote.

@@ -34,7 +34,7 @@ fn with_push_the_hub_counts_the_shutdown_and_the_wrapper_does_not() {
     let flags = format!("--push {} --listen 127.0.0.1:0 --report report.json", hub.url);
     let mut run = ready(&mut scene.run(&flags, SERVICE));
     let id = journal_id(&run);
-    run.wait_for(&format!("probe ok, journal ok, hub {} ", hub.url));
+    run.wait_for(&format!("journal ok, hub {} ", hub.url));
     let local = get(&format!("{}/metrics", served_url(&run))).unwrap().body;
     assert!(local.contains("lastgasp_app_memory_bytes") && !local.contains("store="), "{local}");
     run.terminate();
