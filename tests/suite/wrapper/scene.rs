@@ -59,8 +59,10 @@ impl Scene {
     pub fn build_go(&self, name: &str, source: &str) {
         let file = format!("{name}.go");
         let mut go = self.write(&file, source).command(repo(".tools/go/bin/go").to_str().unwrap());
-        let built = finished(go.args(["build", "-o", name, &file]).env("CGO_ENABLED", "0").env("GOTOOLCHAIN", "local"));
-        assert_eq!(built.status, 0, "{}", built.stderr);
+        go.args(["build", "-o", name, &file]).env("CGO_ENABLED", "0").env("GOTOOLCHAIN", "local");
+        // Its first build compiles the standard library, which can outlast the suite's patience.
+        let built = go.output().unwrap();
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     }
 
     /// What `--report report.json` wrote.

@@ -1,4 +1,4 @@
-// Serves requests that never end. On SIGTERM it returns without waiting for them, or does what its argument says.
+// Serves requests that never end. On SIGTERM it returns without waiting for them.
 package main
 
 import (
@@ -8,18 +8,8 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 )
-
-func flushOrders(style string) {
-	var pending sync.WaitGroup
-	if style == "panics" {
-		pending.Done()
-	}
-	pending.Add(1)
-	pending.Wait()
-}
 
 func main() {
 	stop := make(chan os.Signal, 1)
@@ -31,9 +21,6 @@ func main() {
 	})}
 	go func() {
 		<-stop
-		if len(os.Args) > 1 {
-			flushOrders(os.Args[1])
-		}
 		server.Shutdown(context.Background())
 	}()
 	fmt.Printf("port %d\nready as %d\n", listener.Addr().(*net.TCPAddr).Port, os.Getpid())
