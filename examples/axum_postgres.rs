@@ -5,28 +5,27 @@
 //! curl -X POST http://127.0.0.1:3000/orders
 //! ```
 
-use std::process::ExitCode;
-
 use axum::http::StatusCode;
 use axum::{Router, routing::post};
 use deadpool_postgres::{Config, Pool, tokio_postgres::NoTls};
-use lastgasp::{Phase, Runner};
+use lastgasp::{Phase, Runner, Summary};
 use tokio::{net::TcpListener, sync::mpsc};
 
 type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 #[tokio::main]
-async fn main() -> Result<ExitCode> {
-    let runner = Runner::start()?;
+async fn main() -> Summary {
+    Runner::run(start).await
+}
 
+async fn start(runner: Runner) -> Result<()> {
     let pool = Config { url: Some(std::env::var("DATABASE_URL")?), ..Config::new() }.create_pool(None, NoTls)?;
-    pool.get()
-        .await?
-        .batch_execute("create table if not exists orders (id serial, shipped bool default false)")
-        .await?;
     let closing = pool.clone();
     runner.step(Phase::RESOURCES, "database").dispose(async move || closing.close())?;
+    let create = "create table if not exists orders (id serial, shipped bool default false)";
+    pool.get().await?.batch_execute(create).await?;
 
+    // If shipping fails, the service stops with status 1 rather than take orders that it cannot ship.
     let (queue, mut orders) = mpsc::channel(100);
     let shipping = pool.clone();
     runner.step(Phase::WORKERS, "shipping").spawn(async move |stop| -> Result<()> {
@@ -46,8 +45,7 @@ async fn main() -> Result<ExitCode> {
     let app = Router::new().route("/orders", post(order)).route_service("/health", runner.readiness());
     let port = std::env::var("PORT").map_or(Ok(3000), |port| port.parse())?;
     runner.serve(TcpListener::bind(("127.0.0.1", port)).await?, app)?;
-
-    Ok(runner.wait().await.exit_code())
+    Ok(())
 }
 
 async fn place_order(pool: &Pool, queue: &mpsc::Sender<i32>) -> Result<String> {

@@ -19,7 +19,7 @@ use axum::response::sse::{Event, Sse};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use futures_util::StreamExt;
-use lastgasp::{Component, Draining, Error, Phase, Runner, Scope, Tracker};
+use lastgasp::{BoxError, Component, Draining, Error, Phase, Runner, Scope, Tracker};
 use tokio::net::TcpListener;
 use tokio::time::sleep;
 
@@ -45,7 +45,7 @@ struct Host {
 }
 
 #[tokio::main]
-async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+async fn main() -> Result<ExitCode, BoxError> {
     let fault = match std::env::args().nth(1).as_deref() {
         None => Fault::None,
         Some("hang") => Fault::Hang,
@@ -55,16 +55,21 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         Some(other) => return Err(format!("no fault `{other}`: try hang, block, panic or second-owner").into()),
     };
 
-    // The limits add up to 18 s. The reserves keep the database's turn inside the 10 s all the same.
-    let runner = Runner::builder()
+    // The limits add up to more than the 10 s. The runner says so at start-up, and keeps the database's turn.
+    let summary = Runner::builder()
         .deadline(Duration::from_secs(10))
         .phase_before(Phase::TRAFFIC, AGENTS)
         .phase_before(Phase::TRAFFIC, PLUGINS)
         .in_order(AGENTS)
         .timeout(PLUGINS, Duration::from_secs(8))
         .reserve(Phase::RESOURCES, Duration::from_secs(1))
-        .start()?;
+        .run(async |runner| start(runner, fault).await)
+        .await;
+    println!("{summary}");
+    Ok(summary.exit_code())
+}
 
+async fn start(runner: Runner, fault: Fault) -> Result<(), BoxError> {
     for name in ["turns", "subagents", "remote-agents", "monitors", "timers", "caches"] {
         runner.step(AGENTS, name).dispose(|| sleep(Duration::from_millis(5)))?;
     }
@@ -87,7 +92,8 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 
     if fault == Fault::SecondOwner {
         // A library that believes the shutdown to be its own business.
-        let (second, database) = (Runner::start()?, database.clone());
+        let second = Runner::start()?;
+        let database = database.clone();
         tokio::spawn(async move {
             second.wait().await;
             database.dispose().await
@@ -105,10 +111,7 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let address = listener.local_addr()?;
     runner.serve(listener, app)?;
     println!("listening on {address}");
-
-    let summary = runner.wait().await;
-    println!("{summary}");
-    Ok(summary.exit_code())
+    Ok(())
 }
 
 fn load_weather(plugins: &Scope, fault: Fault) -> Result<Scope, Error> {

@@ -15,11 +15,12 @@ mod support;
 mod table;
 mod wrapper;
 
-const SECTIONS: [(&str, fn()); 14] = [
+const SECTIONS: [(&str, fn()); 15] = [
     ("stop", runner::stop::times),
     ("memory", runner::stop::memory),
     ("sleep", runner::stop::critical_path),
-    ("guard", runner::guard::times),
+    ("serve", runner::serve::processor_time),
+    ("crates", runner::crates::added),
     ("deadline", runner::deadline::lateness),
     ("wrapper", wrapper::costs),
     ("probe", probe::costs),
@@ -37,6 +38,7 @@ fn main() {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["sample", ref case @ ..] => return println!("{}", runner::stop::sample(case)),
+        ["server", side] => return runner::serve::server(side),
         ["hang", side, runtime, fault] => return runner::deadline::hang(side, runtime, fault),
         _ => {}
     }

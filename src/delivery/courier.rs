@@ -1,8 +1,8 @@
 //! Gets one journal to a sink: as it grows, with heartbeats and retries.
 
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
@@ -24,6 +24,9 @@ const HEARTBEAT_RUNNING: Duration = Duration::from_secs(3600);
 
 /// A request that is older than this when the last bytes are ready is likely on a dead connection.
 const PATIENCE_AT_THE_END: Duration = Duration::from_millis(200);
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
 /// Proxies commonly refuse a body of over 1 MB.
 const MAX_PART_BYTES: usize = 512 << 10;
@@ -117,9 +120,8 @@ impl Courier {
         flush: &FlushSignal,
         mut tell: impl FnMut(&Result<(), SendError>),
     ) -> Result<(), SendError> {
-        let retries = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).without_max_times();
-        let retries = retries.with_max_delay(Duration::from_secs(5)).with_jitter();
-        let (mut delays, mut changes) = (retries.build(), flush.0.subscribe());
+        let mut changes = flush.0.subscribe();
+        let mut retry_delay = FIRST_RETRY;
         loop {
             let whole = *changes.borrow_and_update();
             let result = tokio::select! {
@@ -132,11 +134,15 @@ impl Courier {
                 Ok(()) if whole => return result,
                 Err(SendError::Refused(_)) => return result,
                 Ok(()) => {
-                    delays = retries.build();
+                    retry_delay = FIRST_RETRY;
                     if urgent { POLL_STOPPING } else { POLL_RUNNING }
                 }
-                Err(_) if urgent => delays.next().unwrap_or_default().min(PATIENCE_AT_THE_END),
-                Err(_) => delays.next().unwrap_or_default(),
+                Err(_) => {
+                    // Senders that lost the hub together must not come back together.
+                    let delay = retry_delay + retry_delay * u32::from(RandomState::new().hash_one(()) as u8) / 256;
+                    retry_delay = LONGEST_RETRY.min(2 * retry_delay);
+                    if urgent { delay.min(PATIENCE_AT_THE_END) } else { delay }
+                }
             };
             let _ = timeout(pause, changes.changed()).await;
         }

@@ -18,8 +18,11 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     // A parent or a handler that only passes an error on is not at fault.
     let from_children: HashSet<_> = failed().filter_map(|(_, step)| Some((step.parent?, step.error))).collect();
     let from_steps: HashSet<_> = failed().map(|(_, step)| (step.pid, step.error)).collect();
+    // The step of a task that began the shutdown only repeats its error.
+    let failed_task = timeline.begin.cause.as_ref().and_then(|cause| cause.component.as_deref());
 
     let causes = failed().filter(|(position, step)| !from_children.contains(&(*position, step.error)));
+    let causes = causes.filter(|(_, step)| failed_task.map(clip) != Some(step.name()));
     let mut sightings: Vec<_> =
         causes.map(|(position, step)| Sighting::of(Failure::Step(step)).in_step(timeline, position)).collect();
     for handler in timeline.inside.apps().flat_map(|app| &app.failed_handlers) {

@@ -44,4 +44,18 @@ mod tests {
         assert_eq!(found.len(), 1);
         assert_eq!(found[0].message, "The task shipper failed, which began the shutdown: no such table.");
     }
+
+    #[test]
+    fn the_tasks_own_step_is_no_second_fault_but_another_step_is() {
+        let found = findings(&[
+            r#"0 begin "cause":{"component":"shipper","error":"no such table"}"#,
+            r#"0 start "component":"shipper""#,
+            r#"0 end "component":"shipper","outcome":"error","error":"no such table""#,
+            r#"0 start "component":"pool""#,
+            r#"0 end "component":"pool","outcome":"error","error":"gone""#,
+            r#"0 exit "code":1"#,
+        ]);
+        let components: Vec<_> = found.iter().map(|finding| finding.component.as_deref()).collect();
+        assert_eq!(components, [Some("shipper"), Some("pool")]);
+    }
 }

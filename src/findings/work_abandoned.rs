@@ -140,6 +140,13 @@ impl Fault for Abandoned<'_> {
                 let doer = function.map(|(function, at)| format!(", in {}{},", clip(function), in_brackets(at)));
                 let what = format!("The {kind}{}{}", work.name, doer.unwrap_or_default());
                 match work.end {
+                    Some(end) if work.kind == WorkKind::Job && work.error.is_some() => {
+                        format!(
+                            "{what} was lost {} into the shutdown: {}.",
+                            span(end),
+                            quoted(work.error.unwrap_or_default())
+                        )
+                    }
                     Some(end) => format!("{what} was cut off {} into the shutdown.", span(end)),
                     None => format!("{what} was still running when {ending}, at {ended}."),
                 }

@@ -37,7 +37,7 @@ impl Launch {
             v: FORMAT_VERSION,
             id: Some(random_id()),
             service: Some(service.to_owned()),
-            instance: gethostname::gethostname().into_string().ok(),
+            instance: nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok()),
             ..Self::default()
         }
     }

@@ -25,6 +25,8 @@ pub mod testing;
 mod work;
 mod writer;
 
+use std::hash::{BuildHasher, RandomState};
+
 pub use event::*;
 pub use file::JournalFile;
 pub use holders::*;
@@ -71,12 +73,9 @@ pub fn monotonic() -> Option<f64> {
 
 /// 32 random hexadecimal digits.
 pub fn random_id() -> String {
-    let mut bytes = [0; 16];
-    // Without an entropy source the time and the pid still tell two journals apart.
-    if getrandom::fill(&mut bytes).is_err() {
-        return derived_id(format!("{} {}", now(), std::process::id()).as_bytes());
-    }
-    format!("{:032x}", u128::from_le_bytes(bytes))
+    // The keys come from the system's entropy. A fork shares them, and has another pid.
+    let half = || RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now()));
+    format!("{:016x}{:016x}", half(), half())
 }
 
 /// 32 hexadecimal digits that depend on `seed` alone.

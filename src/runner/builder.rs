@@ -1,16 +1,20 @@
 //! A runner's settings.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::os::unix::process::parent_id;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::engine::{Engine, Timing, bounded};
+use super::log::{Hearers, Log, StepCallback};
 use super::phase::{Phases, Rules};
 use super::recorder::{Identity, JOURNAL_PATIENCE, Recorder};
+use super::spans::Spans;
 use super::standalone::{Audience, Outlet, PUSH_VARIABLE};
-use super::{Error, Phase, Runner, process};
+use super::{Disposal, Error, Phase, Runner, process, signals};
 use crate::journal::{OWNER_VARIABLE, PATH_VARIABLE, START_VARIABLE};
 
 /// Configures a [`Runner`]. A mistake, such as an unknown phase, is reported by [`start`](Self::start).
@@ -28,8 +32,7 @@ use crate::journal::{OWNER_VARIABLE, PATH_VARIABLE, START_VARIABLE};
 ///     .start()?;
 /// # Ok::<(), lastgasp::Error>(())
 /// ```
-#[derive(Debug)]
-#[must_use = "nothing happens until `start`"]
+#[must_use = "nothing happens until `run` or `start`"]
 pub struct Builder {
     service: Option<String>,
     version: Option<String>,
@@ -38,7 +41,16 @@ pub struct Builder {
     journal: Option<PathBuf>,
     reads_environment: bool,
     registry: Option<prometheus::Registry>,
+    signals: Vec<i32>,
+    callbacks: Vec<StepCallback>,
     mistake: Option<Error>,
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut builder = formatter.debug_struct("Builder");
+        builder.field("timing", &self.timing).field("phases", &self.phases).finish_non_exhaustive()
+    }
 }
 
 impl Builder {
@@ -47,11 +59,19 @@ impl Builder {
         Self {
             service: None,
             version: None,
-            timing: Timing { deadline, drain_delay: Duration::ZERO, deadline_status: 1, owns_process: true },
+            timing: Timing {
+                deadline,
+                drain_delay: Duration::ZERO,
+                deadline_status: 1,
+                owns_process: true,
+                cancels_start_up: false,
+            },
             phases: Phases::default(),
             journal: None,
             reads_environment: true,
             registry: None,
+            signals: vec![libc::SIGTERM, libc::SIGINT],
+            callbacks: Vec::new(),
             mistake: None,
         }
     }
@@ -106,9 +126,31 @@ impl Builder {
 
     /// Keeps this much of the deadline for `phase`: earlier phases time out rather than use it.
     ///
-    /// By default [`Phase::RESOURCES`] keeps a fifth, and the others share a quarter. A phase without steps keeps none.
+    /// By default a phase keeps what its steps' timeouts declare. Where none is declared, [`Phase::RESOURCES`] keeps a
+    /// fifth of the deadline and any other phase a twentieth. A phase without steps keeps none.
     pub fn reserve(self, phase: Phase, reserve: Duration) -> Self {
         self.edit_phase(phase, |rules| rules.reserve = Some(bounded(reserve)))
+    }
+
+    /// Begins the shutdown on these signals, in place of SIGTERM and SIGINT.
+    ///
+    /// It takes numbers, such as `libc::SIGQUIT`, or tokio's `SignalKind`.
+    pub fn signals(mut self, signals: impl IntoIterator<Item: Into<i32>>) -> Self {
+        self.signals = signals.into_iter().map(Into::into).collect();
+        self.signals.sort_unstable();
+        self.signals.dedup();
+        let forbidden = self.signals.iter().find(|&&signal| !signals::can_be_handled(signal));
+        self.mistake = self.mistake.or(forbidden.map(|&signal| Error::Signal(signal)));
+        self
+    }
+
+    /// Calls `callback` after each step has ended, in a shutdown or a reload, such as to record a metric.
+    ///
+    /// The calls come one at a time on a thread of the runner's, and before [`Runner::flush_telemetry`] and the end
+    /// of [`Runner::wait`]. No step waits for them.
+    pub fn on_step_end(mut self, callback: impl Fn(Disposal) + Send + Sync + 'static) -> Self {
+        self.callbacks.push(Arc::new(callback));
+        self
     }
 
     /// Writes the journal to this file, or to a new file in this directory. The default is `LASTGASP_JOURNAL`.
@@ -125,6 +167,8 @@ impl Builder {
     ///
     /// It claims no signal, ignores the environment and never ends the process: at the deadline
     /// [`Runner::wait`] returns, with the steps that were still running marked as abandoned.
+    ///
+    /// In a test whose tokio clock is paused, it keeps that clock's time.
     pub fn embedded(mut self) -> Self {
         self.timing.owns_process = false;
         self.ignore_environment()
@@ -138,7 +182,9 @@ impl Builder {
         Self { registry: Some(registry.clone()), ..self }
     }
 
-    /// Starts the runner, which takes SIGTERM and SIGINT from now on. It needs no runtime yet.
+    /// Starts the runner, which takes the signals from now on. It needs no runtime yet.
+    ///
+    /// Only a shutdown runs the steps, so an error during start-up disposes nothing. [`run`](Self::run) sees to that.
     ///
     /// A process has one shutdown. A second runner that claims the signals becomes a handle on the first, whose
     /// settings stay in force, and the report names both places as `multiple-owners`.
@@ -149,15 +195,26 @@ impl Builder {
     /// When the settings contradict each other, the registry has a runner already, the process has shut down, or the
     /// system refuses a thread or a signal handler.
     #[track_caller]
-    pub fn start(mut self) -> Result<Runner, Error> {
+    pub fn start(self) -> Result<Runner, Error> {
+        self.start_at(Location::caller(), false)
+    }
+
+    pub(super) fn start_at(mut self, at: &'static Location<'static>, cancels_start_up: bool) -> Result<Runner, Error> {
+        self.timing.cancels_start_up = cancels_start_up;
         self.mistake.take().map_or(Ok(()), Err)?;
         self.phases.share(self.timing.deadline)?;
         let start = || {
             let recorder = Recorder::start(Outlet::open(self.audience())?, self.identity(), &self.timing)?;
-            Ok(Runner { engine: Engine::start(self.timing, &self.phases, recorder)? })
+            let log = Log::start(Hearers {
+                subscriber: Spans::current_subscriber(),
+                callbacks: self.callbacks.clone(),
+                uses_stderr: self.timing.owns_process,
+                is_reported: recorder.identity.supervised && !recorder.identity.may_be_helper,
+            })?;
+            Ok(Runner { engine: Engine::start(self.timing, &self.phases, recorder, log)? })
         };
         let runner =
-            if self.timing.owns_process { process::claim(Location::caller(), &self.phases, start)? } else { start()? };
+            if self.timing.owns_process { process::claim(at, &self.phases, &self.signals, start)? } else { start()? };
         runner.engine.recorder.flush(JOURNAL_PATIENCE);
         Ok(runner)
     }

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 
+use crate::journal::mask_own;
+
 /// An error of any type. A dispose that uses `?` can end in `Ok::<_, BoxError>(())`.
 pub type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -55,7 +57,7 @@ impl<T, E: Into<BoxError>> DisposeResult for Result<T, E> {
     }
 }
 
-/// An error's text, followed by those of its sources that it does not quote already.
+/// An error's text, followed by those of its sources that it does not quote already, with credentials masked.
 pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
     let mut text = error.to_string();
     for source in std::iter::successors(error.source(), |&source| source.source()).map(ToString::to_string) {
@@ -63,11 +65,11 @@ pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
             text = format!("{text}: {source}");
         }
     }
-    text
+    mask_own(&text)
 }
 
-/// The message of a caught panic.
+/// The message of a caught panic, with credentials masked.
 pub(super) fn describe_panic(panic: &(dyn std::any::Any + Send)) -> String {
     let message = panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
-    message.map_or_else(|| "panicked".to_owned(), |message| format!("panicked: {message}"))
+    message.map_or_else(|| "panicked".to_owned(), |message| format!("panicked: {}", mask_own(message)))
 }

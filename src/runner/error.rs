@@ -49,6 +49,9 @@ pub enum Error {
     /// A runner was started after the process's one shutdown.
     #[error("this process has shut down already: to stop and start again, use a Scope or Builder::embedded")]
     AlreadyShutDown,
+    /// The number is no signal, or is one that cannot begin a shutdown.
+    #[error("signal {0} cannot be handled, so it cannot begin a shutdown")]
+    Signal(i32),
     /// The registry already has a runner's metrics.
     #[error("cannot register the shutdown's metrics: {0}")]
     Metrics(#[from] prometheus::Error),

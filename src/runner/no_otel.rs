@@ -13,7 +13,5 @@ impl Exported {
         None
     }
 
-    pub fn rename(&self, _: &str) {}
-
     pub fn end(&self, _: Option<&str>) {}
 }

@@ -1,17 +1,12 @@
 //! The OpenTelemetry side of a span, and the flush of the app's provider.
 
-use std::time::Duration;
-
 use opentelemetry::Context;
 use opentelemetry::trace::{Status, TraceContextExt};
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use super::{Error, Phase, Runner};
-use crate::journal::{Event, Flushed, Trace};
-
-/// A backend that is down must not hold the exit. What it missed is rebuilt from the journal.
-const FLUSH_TIME: Duration = Duration::from_secs(1);
+use super::{Error, Runner};
+use crate::journal::Trace;
 
 pub(super) struct Exported(Context);
 
@@ -24,12 +19,6 @@ impl Exported {
         let span = self.0.span();
         let ids = span.span_context();
         ids.is_sampled().then(|| Trace { trace_id: ids.trace_id().to_string(), span_id: ids.span_id().to_string() })
-    }
-
-    pub fn rename(&self, name: &str) {
-        if self.0.has_active_span() {
-            self.0.span().update_name(name.to_owned());
-        }
     }
 
     pub fn end(&self, error: Option<&str>) {
@@ -51,17 +40,6 @@ impl Runner {
     /// When the shutdown is already past this point.
     #[track_caller]
     pub fn flush_traces(&self, provider: SdkTracerProvider) -> Result<(), Error> {
-        let engine = std::sync::Arc::downgrade(&self.engine);
-        let flush = move || {
-            let Some(engine) = engine.upgrade() else { return Ok(()) };
-            engine.close_abandoned_spans();
-            engine.spans.close_root();
-            provider.force_flush().map(|()| {
-                if engine.spans.are_exported() {
-                    engine.recorder.write(Event::Flushed(Flushed { root: true }));
-                }
-            })
-        };
-        self.step(Phase::TRACES, "traces").timeout(FLUSH_TIME).ours().dispose_blocking(flush).map(drop)
+        self.flush_last("traces", true, move || provider.force_flush())
     }
 }

@@ -56,7 +56,9 @@ impl<T: Send + 'static> Outbox<T> {
             moved: Condvar::new(),
             receiver: Mutex::new(Box::new(receiver)),
         });
-        outbox.rouse(&mut outbox.lock())?;
+        if is_permanent {
+            outbox.rouse(&mut outbox.lock())?;
+        }
         Ok(outbox)
     }
 

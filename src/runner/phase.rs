@@ -43,7 +43,10 @@ pub(super) struct Rules {
     pub phase: Phase,
     pub in_order: bool,
     pub timeout: Option<Duration>,
+    /// As the user set it.
     pub reserve: Option<Duration>,
+    /// What it keeps if nothing is set or declared.
+    pub usual_reserve: Duration,
 }
 
 /// A runner's phases, first to last.
@@ -60,7 +63,7 @@ impl Default for Phases {
 
 impl Rules {
     fn new(phase: Phase) -> Self {
-        Self { phase, in_order: false, timeout: None, reserve: None }
+        Self { phase, in_order: false, timeout: None, reserve: None, usual_reserve: Duration::ZERO }
     }
 }
 
@@ -77,7 +80,7 @@ impl Phases {
         Ok(())
     }
 
-    /// Gives each phase that has no reserve a part of the time that is left, so that none can be starved outright.
+    /// Gives each phase a part of the time that is not reserved, so that none can be starved outright.
     pub fn share(&mut self, deadline: Duration) -> Result<(), Error> {
         let reserved = self.0.iter().filter_map(|rules| rules.reserve).sum();
         if reserved >= deadline && !Duration::is_zero(&reserved) {
@@ -86,7 +89,7 @@ impl Phases {
         let other_parts = 4 * (self.0.len() as u32 - 1);
         for rules in &mut self.0 {
             let parts = if rules.phase == Phase::RESOURCES { 5 } else { other_parts };
-            rules.reserve.get_or_insert((deadline - reserved) / parts);
+            rules.usual_reserve = (deadline - reserved) / parts;
         }
         Ok(())
     }

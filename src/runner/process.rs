@@ -4,18 +4,14 @@ use std::ffi::c_int;
 use std::io;
 use std::os::fd::AsFd;
 use std::panic::Location;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use super::phase::Phases;
-use super::{Error, Runner};
-use crate::journal::{Skip, SkipReason, signal_name};
-
-const SIGNALS: [c_int; 2] = [SIGTERM, SIGINT];
+use super::{Cause, Error, Runner, signals};
+use crate::journal::{Event, Listener, Skip, SkipReason, signal_name};
 
 /// How long the exit waits for the journal to reach the hub. The promise is 1.5 s in all.
 pub(super) const SHIPPING_TIME: Duration = Duration::from_millis(1400);
@@ -30,6 +26,7 @@ static OWNER: OnceLock<(Runner, u32)> = OnceLock::new();
 pub(super) fn claim(
     at: &'static Location<'static>,
     phases: &Phases,
+    stop_signals: &[c_int],
     start: impl FnOnce() -> Result<Runner, Error>,
 ) -> Result<Runner, Error> {
     static CLAIMS: Mutex<Vec<&Location>> = Mutex::new(Vec::new());
@@ -38,40 +35,67 @@ pub(super) fn claim(
         if runner.engine.lock().lifecycle.is_over() {
             return Err(Error::AlreadyShutDown);
         }
-        tracing::warn!("the runner started at {at} joins the one from {}: start one, and clone it", claims[0]);
+        let first = claims[0];
+        runner
+            .engine
+            .log
+            .warn(format!("the runner started at {at} joins the one from {first}: start one, and clone it"));
         runner.engine.lock().plan.add_phases(phases);
         runner.clone()
     } else {
         // In this order, because a signal that was taken once stays ignored if the start then fails.
         let runner = start()?;
-        let signals = Signals::new(SIGNALS)?;
-        let listener = runner.clone();
-        std::thread::Builder::new().name("lastgasp-signal".into()).spawn(move || listen(signals, &listener))?;
+        signals::listen(stop_signals, on_signal(runner.clone()))?;
         OWNER.get_or_init(|| (runner.clone(), std::process::id()));
         watch_exit();
         runner
     };
     claims.push(at);
-    for signal in SIGNALS {
+    for signal in signals::taken() {
         runner.engine.recorder.listener(claims.len(), signal_name(signal), at);
     }
     Ok(runner)
 }
 
-fn listen(mut signals: Signals, runner: &Runner) {
+fn on_signal(runner: Runner) -> impl FnMut(c_int) {
     let mut interrupted = false;
-    for signal in &mut signals {
-        if signal == SIGINT && std::mem::replace(&mut interrupted, true) {
-            runner.engine.close(Some(128 + SIGINT), "a second SIGINT ended the process", None, HURRIED_SHIPPING_TIME);
-            exit_now(128 + SIGINT);
+    move |signal| {
+        if signal == libc::SIGINT && std::mem::replace(&mut interrupted, true) {
+            let status = 128 + libc::SIGINT;
+            runner.engine.close(Some(status), "a second SIGINT ended the process", None, HURRIED_SHIPPING_TIME);
+            exit_now(status);
         }
-        runner.engine.begin(Some(&signal_name(signal)));
+        note_other_listeners(&runner);
+        runner.engine.begin(Cause::Signal(signal_name(signal)), None);
+    }
+}
+
+/// Records, once each, the stop signals that something else handles too. One added after the signal has not heard it.
+pub(super) fn note_other_listeners(runner: &Runner) {
+    static NOTED: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
+    let engine = &runner.engine;
+    if engine.ledger.is_open() || !OWNER.get().is_some_and(|(owner, _)| Arc::ptr_eq(&owner.engine, engine)) {
+        return;
+    }
+    let mut noted = NOTED.lock().unwrap_or_else(PoisonError::into_inner);
+    for signal in signals::taken().filter(|&signal| signals::is_shared(signal)) {
+        if !noted.contains(&signal) {
+            noted.push(signal);
+            let signal = signal_name(signal);
+            engine.log.warn(format!(
+                "something besides the runner also handles {signal}, and may stop the service out of order: \
+                 use Runner::stopping or a step instead"
+            ));
+            let listener = Listener { owner: "foreign".into(), signal, foreign: true, ..Listener::default() };
+            engine.recorder.write(Event::Listener(listener));
+        }
     }
 }
 
 /// Ends the process without running anything of the app's, which may be what hangs.
 pub(super) fn exit_now(status: c_int) -> ! {
-    signal_hook::low_level::exit(status)
+    // SAFETY: it may be called at any time.
+    unsafe { libc::_exit(status) }
 }
 
 /// Writes one short line to stderr without its lock, and only if that will not block.
@@ -86,8 +110,13 @@ pub(super) fn say(message: &str) {
 
 /// The journal closes when the process really exits: the runtime may still hang after the last step.
 fn exiting(status: Option<c_int>) {
-    if let Some((runner, _)) = OWNER.get().filter(|(_, pid)| *pid == std::process::id()) {
-        runner.engine.close(status, Skip::EXITED, Some(SkipReason::Exited), SHIPPING_TIME);
+    let Some((runner, _)) = OWNER.get().filter(|(_, pid)| *pid == std::process::id()) else { return };
+    let hides_failure = status == Some(0) && runner.engine.lock().cause().error().is_some();
+    let status = if hides_failure { Some(1) } else { status };
+    runner.engine.close(status, Skip::EXITED, Some(SkipReason::Exited), SHIPPING_TIME);
+    if hides_failure {
+        // SAFETY: only glibc gives a status. It lets a handler call `exit`, and goes on with the other handlers.
+        unsafe { libc::exit(1) };
     }
 }
 

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 use std::time::{Duration, Instant};
 
-use super::engine::{Cell, Ended, Timing};
+use super::Cause;
+use super::engine::{Cell, Timing};
 use super::outbox::Outbox;
-use super::scribe::{Record, Scribe, end_event, file_and_line};
+use super::scribe::{Record, Scribe};
 use super::standalone::Outlet;
-use crate::journal::{Begin, Entry, Event, Exit, Launch, Listener, Settings};
+use super::step_line::SourceLine;
+use crate::journal::{self, Begin, Entry, Event, Exit, Frame, Launch, Listener, Settings, SkipReason, Stacks};
 
 /// A journal that takes no line for this long is hung, and nothing waits for it.
 pub(super) const JOURNAL_PATIENCE: Duration = Duration::from_secs(1);
@@ -66,18 +68,31 @@ impl Recorder {
 
     pub fn listener(&self, owner: usize, signal: String, at: &Location) {
         let owner = format!("runner-{owner}").as_str().into();
-        let at = Some(file_and_line(at));
+        let at = Some(SourceLine(at).to_string());
         self.write(Event::Listener(Listener { owner, signal, at, runner: true, ..Listener::default() }));
     }
 
-    pub fn begin(&self, signal: Option<&str>) {
+    /// `at` is the place that failed the service.
+    pub fn begin(&self, cause: &Cause, at: Option<&Location>, time: Instant) {
         // The first `begin` counts, and a helper that ends, or is stopped by its parent, is not the service stopping.
         // When the service is stopped, the supervisor writes it.
         if !self.identity.may_be_helper {
-            self.write(Event::Begin(Begin::of(&self.identity.service, signal)));
+            let signal = if let Cause::Signal(signal) = cause { Some(signal.as_str()) } else { None };
+            let component =
+                if let Cause::TaskFailed { component, .. } = cause { Some(component.clone()) } else { None };
+            let frame = at.map(|at| Frame {
+                function: "Runner::fail".to_owned(),
+                at: Some(SourceLine(at).to_string()),
+                library: false,
+            });
+            let stack = frame.into_iter().collect();
+            self.write(Event::Begin(Begin {
+                cause: cause.error().map(|error| journal::Cause { component, error: error.to_owned(), stack }),
+                startup: matches!(cause, Cause::StartUpFailed(_)),
+                ..Begin::of(&self.identity.service, signal)
+            }));
         }
-        let entry = Box::new(Entry::now(Event::Alive));
-        self.send(Record::Began(Instant::now(), entry));
+        self.send(Record::Began(time, Box::new(Entry::now(Event::Alive))));
     }
 
     pub fn step_started(&self, cell: &Arc<Cell>, time: Instant, timeout: Option<Duration>, span: Option<String>) {
@@ -86,14 +101,28 @@ impl Recorder {
         }
     }
 
-    pub fn step_ended(&self, cell: &Arc<Cell>, time: Instant, ended: &Ended) {
-        if cell.is_ours {
-            return;
+    pub fn step_ended(&self, cell: &Arc<Cell>, time: Instant) {
+        if !cell.is_ours {
+            self.send(Record::End { cell: cell.clone(), time });
         }
-        if ended.outcome.is_ok() {
-            self.send(Record::EndOk { cell: cell.clone(), time });
-        } else {
-            self.write(end_event(cell, ended));
+    }
+
+    /// The process ends before the step's turn.
+    pub fn step_skipped(&self, cell: &Arc<Cell>, time: Instant, why: &Arc<str>, reason: Option<SkipReason>) {
+        if !cell.is_ours {
+            self.send(Record::Skip { cell: cell.clone(), time, why: why.clone(), reason });
+        }
+    }
+
+    /// Writes a snapshot, unless it is the same as the last.
+    pub fn write_stacks(&self, stacks: Stacks) {
+        self.send(Record::Stacks(Box::new(Entry::now(Event::Stacks(stacks)))));
+    }
+
+    /// From now on no line waits for the names in a stack.
+    pub fn hurry(&self) {
+        if let Some((outlet, _)) = &self.journal {
+            outlet.must_hurry.store(true, Release);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::SetOnce;
 
@@ -61,6 +61,7 @@ impl Scope {
         let plan = &mut self.runner.engine.lock().plan;
         if let Ok(group) = plan.accepting(self.as_parent()) {
             plan.groups[group].timeout = Some(bounded(timeout));
+            plan.declares_time = true;
         }
     }
 
@@ -100,7 +101,7 @@ impl Scope {
     pub async fn stop(&self) -> Summary {
         self.runner.engine.change(|state| {
             if state.plan.has_scope(self.id) {
-                state.open(self.id.index, Instant::now());
+                state.open(self.id.index, state.now());
             }
         });
         self.summary.wait().await.clone()

@@ -39,8 +39,13 @@ pub(super) struct StepSpan {
 }
 
 impl Spans {
+    /// The subscriber that is the default here, if there is one yet.
+    pub fn current_subscriber() -> Option<Dispatch> {
+        dispatcher::get_default(|current| (!current.is::<NoSubscriber>()).then(|| current.clone()))
+    }
+
     pub fn new(service: &str) -> Self {
-        let subscriber = dispatcher::get_default(|current| (!current.is::<NoSubscriber>()).then(|| current.clone()));
+        let subscriber = Self::current_subscriber();
         Self { service: service.to_owned(), subscriber, root: OnceLock::new(), closing: Mutex::new(()) }
     }
 
@@ -70,14 +75,21 @@ impl Spans {
         }
         let parent =
             root.map_or_else(Span::none, |root| root.span.lock().unwrap_or_else(PoisonError::into_inner).clone());
-        let span = info_span!(target: "lastgasp", parent: &parent, "dispose", lastgasp.component = &*cell.name, lastgasp.outcome = field::Empty);
+        let span = info_span!(
+            target: "lastgasp",
+            parent: &parent,
+            "dispose",
+            lastgasp.component = &*cell.name,
+            lastgasp.outcome = field::Empty,
+            otel.name = &*cell.name,
+            otel.status_code = field::Empty,
+            otel.status_description = field::Empty,
+        );
         let exported = Exported::of(&span);
-        exported.rename(&cell.name);
         (!span.is_disabled()).then_some(StepSpan { span, exported, in_shutdown })
     }
 
     /// Whether the shutdown is part of a trace that the app exports.
-    #[cfg(feature = "otel")]
     pub fn are_exported(&self) -> bool {
         self.root.get().is_some_and(|root| root.exported.trace().is_some())
     }
@@ -117,6 +129,9 @@ impl StepSpan {
             Outcome::Skipped(why) => ("skipped", Some(why)),
         };
         self.span.record("lastgasp.outcome", label);
+        if let Some(error) = error {
+            self.span.record("otel.status_code", "ERROR").record("otel.status_description", error);
+        }
         self.exported.end(error.map(String::as_str));
     }
 }

@@ -5,6 +5,7 @@ use std::process::{ExitCode, Termination};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Cause;
 use super::engine::Cell;
 
 /// How a step ended.
@@ -54,6 +55,30 @@ pub struct Disposal<'a> {
     pub duration: Duration,
     /// What a tracker or server had to say, such as "56 of 56 in 211 ms".
     pub note: Option<&'a str>,
+    /// Where it was when its time ran out, such as `flush_offsets (src/consumer.rs:41)`, if that could be seen.
+    pub waiting_in: Option<&'a str>,
+}
+
+impl<'a> Disposal<'a> {
+    /// None until the step has ended.
+    pub(super) fn of(cell: &'a Cell) -> Option<Self> {
+        let ended = cell.ended.get()?;
+        let whereabouts = ended.stack.as_ref().and_then(|stack| stack.whereabouts());
+        Some(Self {
+            component: &cell.name,
+            outcome: &ended.outcome,
+            duration: ended.duration,
+            note: ended.note.as_deref(),
+            waiting_in: whereabouts.map(|whereabouts| whereabouts.text.as_str()),
+        })
+    }
+
+    pub(super) fn verdict(&self) -> String {
+        match self.waiting_in {
+            Some(place) => format!("{}; it was waiting in {place}", self.outcome),
+            None => self.outcome.to_string(),
+        }
+    }
 }
 
 /// The report of a shutdown, or of a scope that was stopped.
@@ -64,16 +89,33 @@ pub struct Summary {
     pub(super) steps: Arc<Vec<Arc<Cell>>>,
     pub(super) duration: Duration,
     pub(super) deadline_status: Option<u8>,
+    pub(super) cause: Cause,
+    pub(super) refused_jobs: usize,
 }
 
 impl Summary {
+    pub(super) fn of_nothing(cause: Cause) -> Self {
+        Self { steps: Arc::default(), duration: Duration::ZERO, deadline_status: None, cause, refused_jobs: 0 }
+    }
+
+    /// Why the shutdown began. If the service failed, it is the first failure, even if a signal came before it.
+    pub fn cause(&self) -> &Cause {
+        &self.cause
+    }
+
+    /// How many named jobs a [`Tracker`](crate::Tracker) refused during the shutdown.
+    pub fn refused_jobs(&self) -> usize {
+        self.refused_jobs
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let all = self.steps.len();
+        format!("{} of {all} steps ok in {} ms", all - self.failures().count(), self.duration.as_millis())
+    }
+
     /// Every step, in the order in which they ended.
     pub fn steps(&self) -> impl Iterator<Item = Disposal<'_>> {
-        self.steps.iter().filter_map(|cell| {
-            let ended = cell.ended.get()?;
-            let note = ended.note.as_deref();
-            Some(Disposal { component: &cell.name, outcome: &ended.outcome, duration: ended.duration, note })
-        })
+        self.steps.iter().filter_map(|cell| Disposal::of(cell))
     }
 
     /// The steps that did not end well.
@@ -81,9 +123,12 @@ impl Summary {
         self.steps().filter(|step| !step.outcome.is_ok())
     }
 
-    /// Whether every step ended well, and in time.
+    /// Whether the service did not fail, no job was refused, and every step ended well and in time.
     pub fn is_clean(&self) -> bool {
-        !self.hit_deadline() && self.failures().next().is_none()
+        self.cause.error().is_none()
+            && self.refused_jobs == 0
+            && !self.hit_deadline()
+            && self.failures().next().is_none()
     }
 
     /// The time from the signal or call to the end of the last step.
@@ -96,9 +141,15 @@ impl Summary {
         self.deadline_status.is_some()
     }
 
-    /// 0, even after errors and soft timeouts, or 1 at the deadline. To be stricter, ask [`is_clean`](Self::is_clean).
+    /// 1 if the service failed or the deadline passed, and else 0, even if a step failed or timed out.
+    ///
+    /// To be stricter, ask [`is_clean`](Self::is_clean).
     pub fn exit_code(&self) -> ExitCode {
-        self.deadline_status.unwrap_or(0).into()
+        self.status().into()
+    }
+
+    pub(super) fn status(&self) -> u8 {
+        self.deadline_status.unwrap_or(self.cause.error().is_some().into())
     }
 }
 
@@ -111,6 +162,7 @@ impl Termination for Summary {
 impl fmt::Debug for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut summary = formatter.debug_struct("Summary");
+        summary.field("cause", &self.cause).field("refused_jobs", &self.refused_jobs);
         summary.field("duration", &self.duration).field("hit_deadline", &self.hit_deadline());
         summary.field("steps", &self.steps().collect::<Vec<_>>()).finish()
     }
@@ -119,8 +171,13 @@ impl fmt::Debug for Summary {
 /// One line for the whole, and one for each failure.
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (all, failed) = (self.steps.len(), self.failures().count());
-        write!(formatter, "{} of {all} steps ok in {} ms", all - failed, self.duration.as_millis())?;
-        self.failures().try_for_each(|step| write!(formatter, "\n{}: {}", step.component, step.outcome))
+        formatter.write_str(&self.headline())?;
+        if self.cause.error().is_some() {
+            write!(formatter, "\n{}", self.cause)?;
+        }
+        if self.refused_jobs > 0 {
+            write!(formatter, "\njobs refused: {}", self.refused_jobs)?;
+        }
+        self.failures().try_for_each(|step| write!(formatter, "\n{}: {}", step.component, step.verdict()))
     }
 }

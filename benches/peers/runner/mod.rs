@@ -1,11 +1,12 @@
 //! The runner beside other runners. A service shuts down once, with cold caches, so each sample of a shutdown is a
 //! new process, and ours and the peer's take turns.
 
+pub mod crates;
 pub mod deadline;
 #[path = "../../../tests/suite/runner/subject/faults.rs"]
 mod faults;
-pub mod guard;
 mod peak_heap;
+pub mod serve;
 pub mod stop;
 
 use std::process::Command;

@@ -5,16 +5,14 @@ use std::time::{Duration, Instant};
 use super::plan::ROOT;
 use super::planned::{Id, Overrun, StepState};
 use super::{Lifecycle, State};
-use crate::journal::{Deadline, Event, Holder, HolderKind, Holding, Skip, SkipReason};
+use crate::journal::Event;
+use crate::runner::strands::ANSWER_TIME;
 use crate::runner::{Outcome, Phase};
 
 /// A poll that has lasted this long is blocked, rather than waiting for a processor.
-const BLOCKED_AFTER: Duration = Duration::from_millis(50);
+pub const BLOCKED_AFTER: Duration = Duration::from_millis(50);
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
-
-/// What keeps a process alive once every step has ended. A tokio runtime waits for its threads when it is dropped.
-const AFTER_THE_STEPS: &str = "main, or a spawn_blocking or blocked task that its runtime waits for";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alarm {
@@ -25,6 +23,9 @@ pub enum Alarm {
     StartupOver,
     DelayOver,
     Heartbeat,
+    /// Time to see where the running steps wait.
+    Look,
+    LastLook,
 }
 
 /// Keeps a duration small enough to add to an instant.
@@ -35,11 +36,15 @@ pub fn bounded(duration: Duration) -> Duration {
 impl State {
     pub(super) fn arm_shutdown(&mut self, began: Instant) {
         self.alarms.insert((self.deadline(began), Alarm::Deadline));
-        if !self.recorder.identity.supervised {
-            self.alarms.insert((began + HEARTBEAT, Alarm::Heartbeat));
+        self.plan.keep_declared_time(self.timing.deadline);
+        if self.paused_clock.is_none() {
+            self.arm_looks(began);
+            if !self.recorder.identity.supervised {
+                self.alarms.insert((began + HEARTBEAT, Alarm::Heartbeat));
+            }
         }
         // A phase that has begun refuses steps, which would turn a slow start into a failed one.
-        if self.lifecycle == Lifecycle::Interrupted {
+        if self.lifecycle == Lifecycle::Interrupted && !self.timing.cancels_start_up {
             let unreserved = self.timing.deadline.saturating_sub(self.reserved_by(&self.plan.phases));
             self.alarms.insert((began + unreserved / 2, Alarm::StartupOver));
         }
@@ -51,7 +56,7 @@ impl State {
         groups.filter(|group| !group.waiting.is_empty()).map(|group| group.reserve).sum()
     }
 
-    fn deadline(&self, began: Instant) -> Instant {
+    pub(super) fn deadline(&self, began: Instant) -> Instant {
         began + self.timing.drain_delay + self.timing.deadline
     }
 
@@ -97,6 +102,8 @@ impl State {
                     self.plan.groups[ROOT].running -= 1;
                     self.advance(ROOT, now);
                 }
+                Alarm::Look => self.look_again(now),
+                Alarm::LastLook => self.look(now, true),
                 Alarm::Heartbeat => {
                     self.recorder.write(Event::Alive);
                     self.alarms.insert((now + HEARTBEAT, Alarm::Heartbeat));
@@ -125,83 +132,27 @@ impl State {
         if step.started.is_none() {
             return self.end(id.index, Outcome::Skipped(why.to_owned()), now);
         }
-        let overrun = step.overrun.take().unwrap_or_else(|| {
+        let mut patience = BLOCKED_AFTER;
+        if step.overrun.is_none() {
             let note = step.note(now);
             let why = note.as_ref().map_or_else(|| why.to_owned(), |note| format!("{why}: {note}"));
-            Box::new(Overrun { why, note })
-        });
-        let overrun = step.overrun.insert(overrun);
+            step.overrun = Some(Box::new(Overrun { why, note }));
+        }
+        if step.drain.is_some() {
+            // Its worker waits for the tasks three times.
+            patience += 6 * ANSWER_TIME;
+        }
         match step.state {
-            StepState::Polling { since, .. } if now >= since + BLOCKED_AFTER => {
-                let outcome = Outcome::Abandoned(overrun.why.clone());
-                self.end(id.index, outcome, now);
+            StepState::Polling { since, thread, .. } if now >= since + patience => {
+                let why = step.overrun.as_ref().map(|overrun| overrun.why.clone()).unwrap_or_default();
+                self.lookout.look_at_thread(&step.cell, thread);
+                self.end(id.index, Outcome::Abandoned(why), now);
             }
-            StepState::Polling { since, .. } => self.arm_step(id, since + BLOCKED_AFTER),
+            StepState::Polling { since, .. } => self.arm_step(id, since + patience),
             _ => {
                 self.wake(id);
-                self.arm_step(id, now + BLOCKED_AFTER);
+                self.arm_step(id, now + patience);
             }
         }
-    }
-
-    /// Records the deadline, and gives a line that names what is to blame.
-    pub(super) fn pass_deadline(&mut self, now: Instant) -> String {
-        let was_stopped = std::mem::replace(&mut self.lifecycle, Lifecycle::Overdue) == Lifecycle::Stopped;
-        let why = format!("the deadline of {:?} passed", self.timing.deadline);
-        let mut running = self.plan.steps_within(ROOT);
-        running.retain(|id| self.plan.steps[id.index].started.is_some());
-        let names: Vec<&str> = running.iter().take(10).map(|id| &*self.plan.steps[id.index].cell.name).collect();
-        let blame = if was_stopped {
-            let holder =
-                Holder { kind: HolderKind::Task, form: Some("blocking".into()), count: 1, ..Holder::default() };
-            self.recorder.write(Event::Holding(Holding { holders: vec![holder] }));
-            format!("{why} after the last step, and the process is held by {AFTER_THE_STEPS}")
-        } else {
-            format!("{why} with {} still running: {}", running.len(), names.join(", "))
-        };
-        for id in &running {
-            self.announce(id.index);
-            // Only an `end` can carry the names of the work that a drain has left.
-            let step = &self.plan.steps[id.index];
-            if let Some(note) = step.note(now) {
-                self.recorder.step_ended(
-                    &step.cell,
-                    now,
-                    &step.ended(Outcome::TimedOut(format!("{why}: {note}")), now),
-                );
-            }
-        }
-        self.record_skips(&why, None);
-        self.recorder.write(Event::Deadline(Deadline { seconds: self.timing.deadline.as_secs_f64() }));
-        if !self.timing.owns_process {
-            self.give_up(&why, now);
-        }
-        blame
-    }
-
-    /// Records the steps that will never start.
-    pub(super) fn record_skips(&mut self, why: &str, reason: Option<SkipReason>) {
-        if self.began.is_none() {
-            return;
-        }
-        for id in self.plan.steps_within(ROOT) {
-            self.announce(id.index);
-            let step = &self.plan.steps[id.index];
-            if step.started.is_none() && !step.cell.is_ours {
-                let component = step.cell.name.to_string();
-                self.recorder.write(Event::Skip(Skip { component, note: Some(why.to_owned()), reason }));
-            }
-        }
-    }
-
-    /// Does for an embedded runner what the end of the process does for the others.
-    fn give_up(&mut self, why: &str, now: Instant) {
-        self.recorder.exit(Some(self.timing.deadline_status.into()));
-        for id in self.plan.steps_within(ROOT) {
-            let outcome =
-                if self.plan.steps[id.index].started.is_some() { Outcome::Abandoned } else { Outcome::Skipped };
-            self.end(id.index, outcome(why.to_owned()), now);
-        }
-        self.finish(now);
     }
 }

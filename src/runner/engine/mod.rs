@@ -5,17 +5,23 @@
 //! Nor does any write.
 
 mod alarms;
+mod deadline;
 mod last_resort;
 mod lifecycle;
+mod lookout;
+mod paused;
 mod plan;
 mod planned;
+mod reserves;
 mod schedule;
+mod turn;
 mod uses;
 mod watchdog;
 mod worker;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
+use std::panic::Location;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,15 +33,20 @@ use self::alarms::Alarm;
 pub(super) use self::alarms::bounded;
 use self::last_resort::LastResort;
 use self::lifecycle::Lifecycle;
+use self::lookout::Lookout;
+use self::paused::PausedClock;
 pub(super) use self::plan::Parent;
 use self::plan::{Plan, ROOT};
 use self::planned::PlannedStep;
-pub(super) use self::planned::{Cell, DisposeFuture, DrainNote, Ended, Id, Recipe};
+pub(super) use self::planned::{Cell, DisposeFuture, Ended, Id, Recipe, StepKind};
+use super::drain::Ledger;
+use super::log::Log;
 use super::phase::Phases;
 use super::recorder::{JOURNAL_PATIENCE, Recorder};
 use super::spans::{Spans, StepSpan};
-use super::{Error, Summary};
-use crate::journal::SkipReason;
+use super::stack::Stack;
+use super::{Cause, Error, Phase, Summary};
+use crate::journal::{End, Event, SkipReason, Start, Tally};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timing {
@@ -43,6 +54,8 @@ pub(super) struct Timing {
     pub drain_delay: Duration,
     pub deadline_status: u8,
     pub owns_process: bool,
+    /// A shutdown drops the start-up, and no step runs before that.
+    pub cancels_start_up: bool,
 }
 
 enum Errand {
@@ -57,7 +70,15 @@ pub(super) struct State {
     pub plan: Plan,
     pub lifecycle: Lifecycle,
     recorder: Recorder,
+    log: Log,
+    ledger: Arc<Ledger>,
+    lookout: Lookout,
     timing: Timing,
+    paused_clock: Option<PausedClock>,
+    cause: Cause,
+    /// The tasks that have been told to stop and have not ended, and the trackers that wait for them.
+    stopping_tasks: BTreeSet<usize>,
+    fed_trackers: Vec<Id>,
     errands: VecDeque<Errand>,
     alarms: BTreeSet<(Instant, Alarm)>,
     /// For steps that were registered outside any runtime.
@@ -66,6 +87,8 @@ pub(super) struct State {
     began: Option<Instant>,
     /// How much longer steps may wait, in all, for their `start` to be on disk before they run.
     write_through: Duration,
+    /// The journal takes no line until this is named.
+    awaited_stack: Option<Arc<Stack>>,
     crew: worker::Crew,
 }
 
@@ -74,6 +97,9 @@ pub(super) struct Engine {
     wake_worker: Condvar,
     wake_watchdog: Condvar,
     pub recorder: Recorder,
+    pub log: Log,
+    pub ledger: Arc<Ledger>,
+    lookout: Lookout,
     pub stopping: CancellationToken,
     pub summary: SetOnce<Summary>,
     pub spans: Spans,
@@ -83,15 +109,31 @@ pub(super) struct Engine {
 /// Up to this many steps a write for each costs too little to matter, and even an abort leaves the culprit's name.
 const UNBATCHED_STEPS: usize = 200;
 
+/// The journal shows the wait for a start-up that is cancelled as a step of this name.
+const START_UP: &str = "start-up";
+
+/// How long the exit waits for a subscriber that takes no line.
+const LOG_PATIENCE: Duration = Duration::from_millis(250);
+
 /// The most that a slow disk may delay the steps.
 const WRITE_THROUGH: Duration = Duration::from_millis(250);
 
 impl Engine {
-    pub fn start(timing: Timing, phases: &Phases, recorder: Recorder) -> io::Result<Arc<Self>> {
+    pub fn start(timing: Timing, phases: &Phases, recorder: Recorder, log: Log) -> io::Result<Arc<Self>> {
+        let ledger = Arc::new(Ledger::new(recorder.clone()));
+        let lookout = Lookout::start()?;
         let state = State {
             plan: Plan::new(phases),
             lifecycle: Lifecycle::Starting,
             recorder: recorder.clone(),
+            log: log.clone(),
+            ledger: ledger.clone(),
+            lookout: lookout.clone(),
+            paused_clock: None,
+            cause: Cause::Requested,
+            stopping_tasks: BTreeSet::new(),
+            fed_trackers: Vec::new(),
+            awaited_stack: None,
             timing,
             errands: VecDeque::new(),
             alarms: BTreeSet::new(),
@@ -110,6 +152,9 @@ impl Engine {
             spans: Spans::new(&recorder.identity.service),
             last_resort: timing.owns_process.then(|| LastResort::start(&timing, recorder.ships())).transpose()?,
             recorder,
+            log,
+            ledger,
+            lookout,
         });
         // A process that is in trouble may be refused a thread when it needs one.
         if timing.owns_process {
@@ -127,6 +172,7 @@ impl Engine {
     /// Changes the state from outside, and wakes the threads that the change concerns.
     pub fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.lock();
+        self.follow_paused_clock(&mut state);
         let result = change(&mut state);
         if !state.errands.is_empty() && !state.crew.is_all_busy() {
             self.call_worker(&mut state);
@@ -142,42 +188,35 @@ impl Engine {
         self: &Arc<Self>,
         parent: Parent,
         recipe: Recipe,
-        future: DisposeFuture,
+        future: impl FnOnce(Id) -> DisposeFuture,
     ) -> Result<Arc<Cell>, Error> {
         let mut state = self.lock();
         // On its own line, so that a refused future is dropped after the lock is released.
         let placed = state.plan.place_step(parent)?;
-        let step = PlannedStep::new(recipe, future, placed, Arc::downgrade(self));
+        state.plan.declares_time |= recipe.timeout.is_some() && !recipe.is_ours;
+        state.plan.has_had_server |= recipe.kind == StepKind::Server;
+        let step = PlannedStep::new(recipe, future(placed.0), placed, Arc::downgrade(self));
         let cell = step.cell.clone();
         state.plan.steps.insert(step);
         Ok(cell)
     }
 
-    /// Begins the shutdown, unless it has begun.
-    pub fn begin(self: &Arc<Self>, signal: Option<&str>) {
+    /// Begins the shutdown, unless it has begun. A failure becomes the cause even then, unless there is an earlier one.
+    pub fn begin(self: &Arc<Self>, cause: Cause, at: Option<&Location>) {
         if let Some(last_resort) = &self.last_resort {
             last_resort.arm();
         }
         self.change(|state| {
-            state.lifecycle = match state.lifecycle {
-                Lifecycle::Starting => Lifecycle::Interrupted,
-                Lifecycle::Serving => Lifecycle::Stopping,
-                _ => return,
-            };
-            let now = Instant::now();
-            state.began = Some(now);
-            if state.plan.steps.len() <= UNBATCHED_STEPS && state.recorder.has_journal() {
-                state.write_through = WRITE_THROUGH;
+            if !state.lifecycle.has_begun() {
+                let stopping = self.stopping.clone();
+                state.defer(move || stopping.cancel());
+                return state.begin(cause, at);
             }
-            state.recorder.begin(signal);
-            state.arm_shutdown(now);
-            let reloading: Vec<usize> =
-                state.plan.steps.iter().filter(|(_, step)| step.started.is_some()).map(|(index, _)| index).collect();
-            reloading.into_iter().for_each(|index| state.announce(index));
-            let stopping = self.stopping.clone();
-            state.defer(move || stopping.cancel());
-            if state.lifecycle == Lifecycle::Stopping {
-                state.open(ROOT, now);
+            if cause.error().is_some() {
+                state.log.error(cause.to_string());
+                if state.cause.error().is_none() {
+                    state.cause = cause;
+                }
             }
         });
     }
@@ -186,7 +225,12 @@ impl Engine {
     pub fn expect_shutdown(self: &Arc<Self>) {
         self.change(|state| {
             state.runtime = state.runtime.take().or_else(|| Handle::try_current().ok());
-            state.end_start_up(Instant::now());
+            if state.lifecycle == Lifecycle::Starting
+                && let Some(warning) = state.plan.overbooking(state.timing.deadline)
+            {
+                state.log.warn(warning);
+            }
+            state.end_start_up(state.now());
         });
     }
 
@@ -200,11 +244,14 @@ impl Engine {
             {
                 last_resort.set_status(status);
             }
-            state.record_skips(why, reason);
+            state.give_up_drains();
+            state.record_skips(why, reason, Instant::now());
             state.recorder.exit(status);
         }
         drop(state);
-        self.recorder.close(JOURNAL_PATIENCE, patience);
+        let closing = Instant::now();
+        self.log.flush(patience.min(LOG_PATIENCE));
+        self.recorder.close(JOURNAL_PATIENCE, patience.saturating_sub(closing.elapsed()));
     }
 
     /// Ends the spans that blocked workers still hold. Returns only when they have all been handed on.
@@ -214,10 +261,67 @@ impl Engine {
 }
 
 impl State {
+    pub fn now(&self) -> Instant {
+        self.paused_clock.as_ref().map_or_else(Instant::now, PausedClock::now)
+    }
+
+    pub fn cause(&self) -> &Cause {
+        &self.cause
+    }
+
+    fn begin(&mut self, cause: Cause, at: Option<&Location>) {
+        let is_starting = self.lifecycle == Lifecycle::Starting;
+        self.lifecycle = if is_starting { Lifecycle::Interrupted } else { Lifecycle::Stopping };
+        // No load balancer needs time to forget a service that has never served.
+        let has_never_served = is_starting && self.timing.cancels_start_up && !self.plan.has_steps_in(Phase::TRAFFIC);
+        if has_never_served || matches!(cause, Cause::StartUpFailed(_)) {
+            self.timing.drain_delay = Duration::ZERO;
+        }
+        // One that has failed is over already.
+        self.timing.cancels_start_up &= !matches!(cause, Cause::StartUpFailed(_));
+        if self.plan.steps.len() <= UNBATCHED_STEPS && self.recorder.has_journal() {
+            self.write_through = WRITE_THROUGH.min(self.timing.deadline / 5);
+        }
+
+        let now = self.now();
+        self.began = Some(now);
+        self.recorder.begin(&cause, at, now);
+        self.log.began(&cause);
+        self.cause = cause;
+        self.ledger.open();
+        self.record_tally();
+        self.arm_shutdown(now);
+        let reloading: Vec<usize> =
+            self.plan.steps.iter().filter(|(_, step)| step.started.is_some()).map(|(index, _)| index).collect();
+        reloading.into_iter().for_each(|index| self.announce(index));
+        if !is_starting {
+            self.open(ROOT, now);
+        } else if self.timing.cancels_start_up {
+            self.recorder.write(Event::Start(Start { component: START_UP.to_owned(), ..Start::default() }));
+        }
+    }
+
+    fn record_tally(&self) {
+        if self.plan.has_had_server && self.began.is_some() {
+            let mut running = Tally::default();
+            self.plan.drains().for_each(|drain| drain.count_running(&mut running));
+            self.ledger.write_tally(running);
+        }
+    }
+
+    /// The process ends, and with it every request and job.
+    fn give_up_drains(&self) {
+        self.plan.drains().for_each(|drain| drain.give_up());
+        self.record_tally();
+    }
+
     fn end_start_up(&mut self, now: Instant) {
         match self.lifecycle {
             Lifecycle::Starting => self.lifecycle = Lifecycle::Serving,
             Lifecycle::Interrupted => {
+                if self.timing.cancels_start_up {
+                    self.recorder.write(Event::End(End { component: START_UP.to_owned(), ..End::default() }));
+                }
                 self.lifecycle = Lifecycle::Stopping;
                 self.open(ROOT, now);
             }

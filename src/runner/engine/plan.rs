@@ -8,6 +8,7 @@ use slab::Slab;
 use tokio::sync::SetOnce;
 
 use super::planned::{Cell, Id, PlannedStep};
+use crate::runner::drain::Drain;
 use crate::runner::phase::Phases;
 use crate::runner::{Disposed, Error, Phase, Summary};
 
@@ -47,6 +48,8 @@ pub struct Group {
     pub in_order: bool,
     pub timeout: Option<Duration>,
     pub reserve: Duration,
+    /// The user has set the reserve.
+    pub is_reserve_fixed: bool,
     pub waiting: BTreeMap<Rank, Member>,
     pub running: usize,
     /// When it began to stop.
@@ -73,6 +76,9 @@ pub struct Plan {
     /// Pairs of steps, (user, used), and the same pairs reversed.
     pub uses: BTreeSet<(usize, usize)>,
     pub used_by: BTreeSet<(usize, usize)>,
+    /// Some step, scope or phase has had a timeout.
+    pub declares_time: bool,
+    pub has_had_server: bool,
     serial: u64,
 }
 
@@ -97,9 +103,11 @@ impl Plan {
                     phase: Some(rules.phase),
                     in_order: rules.in_order,
                     timeout: rules.timeout,
-                    reserve: rules.reserve.unwrap_or_default(),
+                    reserve: rules.reserve.unwrap_or(rules.usual_reserve),
+                    is_reserve_fixed: rules.reserve.is_some(),
                     ..Group::default()
                 });
+                self.declares_time |= rules.timeout.is_some();
                 self.phases.insert(position, (rules.phase, group));
                 position
             });
@@ -147,6 +155,14 @@ impl Plan {
             Parent::Scope(id, name) => (self.has_scope(id).then_some(id.index), name),
         };
         group.filter(|&group| !self.is_stopping(group)).ok_or_else(|| Disposed::new(name).into())
+    }
+
+    pub fn has_steps_in(&self, phase: Phase) -> bool {
+        self.phases.iter().any(|&(known, group)| known == phase && !self.groups[group].waiting.is_empty())
+    }
+
+    pub fn drains(&self) -> impl Iterator<Item = &dyn Drain> {
+        self.steps.iter().filter_map(|(_, step)| step.drain.as_deref())
     }
 
     pub fn has_scope(&self, id: Id) -> bool {

@@ -3,7 +3,7 @@
 use std::panic::Location;
 use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::task::Wake;
 use std::time::{Duration, Instant};
 
@@ -14,12 +14,11 @@ use super::Engine;
 use super::plan::Place;
 use crate::runner::Outcome;
 use crate::runner::dispose::BoxError;
+use crate::runner::drain::Drain;
 use crate::runner::spans::StepSpan;
+use crate::runner::stack::Stack;
 
 pub type DisposeFuture = Pin<Box<dyn Future<Output = Result<(), BoxError>> + Send>>;
-
-/// Says how far a drain has come. It is the runner's own code, so the watchdog may call it.
-pub type DrainNote = Box<dyn Fn(Duration) -> String + Send>;
 
 /// Slots are reused, and `serial` tells their tenants apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,12 +32,22 @@ pub struct Cell {
     pub id: Id,
     pub name: Box<str>,
     pub at: &'static Location<'static>,
+    /// The type name of what it runs.
+    pub function: &'static str,
     /// The runner's own work, which is in no journal, summary or trace.
     pub is_ours: bool,
     pub refuses_work: AtomicBool,
     pub ended: OnceLock<Ended>,
     pub on_end: Notify,
     pub engine: Weak<Engine>,
+    stack: Mutex<Option<Arc<Stack>>>,
+}
+
+impl Cell {
+    /// Where the step was last seen waiting.
+    pub fn stack(&self) -> MutexGuard<'_, Option<Arc<Stack>>> {
+        self.stack.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 pub struct Ended {
@@ -47,6 +56,8 @@ pub struct Ended {
     pub note: Option<Box<str>>,
     /// It ran for as long as its own timeout, so a timeout needs no explanation.
     pub used_own_time: bool,
+    /// Where it was when its time ran out.
+    pub stack: Option<Arc<Stack>>,
 }
 
 impl Wake for Cell {
@@ -68,7 +79,7 @@ pub enum StepState {
     /// It waits for a worker.
     Queued,
     /// A worker has been inside it since then.
-    Polling { since: Instant, woken: bool },
+    Polling { since: Instant, thread: i32, woken: bool },
     /// It waits for its waker.
     Pending,
 }
@@ -99,8 +110,10 @@ pub struct PlannedStep {
     pub state: StepState,
     pub pollable: Option<Pollable>,
     pub timeout: Option<Duration>,
-    pub blocks: bool,
-    pub progress: Option<DrainNote>,
+    pub kind: StepKind,
+    pub drain: Option<Arc<dyn Drain>>,
+    /// Its next poll is to find out where it waits.
+    pub wants_look: bool,
     pub started: Option<Instant>,
     pub alarm: Option<Instant>,
     pub overrun: Option<Box<Overrun>>,
@@ -116,20 +129,32 @@ pub struct Recipe {
     pub name: String,
     pub at: &'static Location<'static>,
     pub timeout: Option<Duration>,
-    pub blocks: bool,
+    pub function: &'static str,
+    pub kind: StepKind,
     pub is_ours: bool,
-    pub progress: Option<DrainNote>,
+    pub drain: Option<Arc<dyn Drain>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StepKind {
+    Async,
+    Blocking,
+    Task,
+    Tracker,
+    Server,
 }
 
 impl PlannedStep {
     pub fn new(recipe: Recipe, future: DisposeFuture, (id, place): (Id, Place), engine: Weak<Engine>) -> Self {
-        let Recipe { name, at, timeout, blocks, is_ours, progress } = recipe;
+        let Recipe { name, at, function, timeout, kind, is_ours, drain } = recipe;
         Self {
             cell: Arc::new(Cell {
                 id,
                 name: name.into(),
                 at,
+                function,
                 is_ours,
+                stack: Mutex::default(),
                 refuses_work: false.into(),
                 ended: OnceLock::new(),
                 on_end: Notify::new(),
@@ -139,8 +164,9 @@ impl PlannedStep {
             state: StepState::Waiting,
             pollable: Some(Pollable { future, runtime: Handle::try_current().ok() }),
             timeout,
-            blocks,
-            progress,
+            kind,
+            drain,
+            wants_look: false,
             started: None,
             alarm: None,
             overrun: None,
@@ -157,11 +183,13 @@ impl PlannedStep {
     pub fn ended(&self, outcome: Outcome, now: Instant) -> Ended {
         let note = self.overrun.as_ref().map_or_else(|| self.note(now), |overrun| overrun.note.clone());
         let duration = self.age(now);
-        Ended { outcome, duration, note, used_own_time: self.timeout.is_some_and(|timeout| duration >= timeout) }
+        let is_cut = matches!(outcome, Outcome::TimedOut(_) | Outcome::Abandoned(_));
+        let stack = if is_cut { self.cell.stack().clone() } else { None };
+        Ended { outcome, duration, note, stack, used_own_time: self.timeout.is_some_and(|timeout| duration >= timeout) }
     }
 
     pub fn note(&self, now: Instant) -> Option<Box<str>> {
         let age = now.saturating_duration_since(self.started?);
-        self.progress.as_ref().map(|progress| progress(age).into())
+        self.drain.as_ref()?.note(age).map(Into::into)
     }
 }

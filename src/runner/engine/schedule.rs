@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::alarms::Alarm;
 use super::plan::{Member, ROOT};
-use super::planned::{Cell, Ended, Id, StepState};
+use super::planned::{Cell, Id, StepKind, StepState};
 use super::{Errand, Lifecycle, State};
-use crate::runner::{Outcome, Phase, Summary};
+use crate::runner::{Cause, Outcome, Phase, Summary};
 
 impl State {
     /// Begins to stop a group, unless it has begun.
@@ -75,7 +75,7 @@ impl State {
         if group.phase.is_none() {
             let scope = self.plan.groups.remove(index);
             let duration = now.saturating_duration_since(scope.opened.unwrap_or(now));
-            let summary = Summary { steps: Arc::new(scope.ended), duration, deadline_status: None };
+            let summary = Summary { steps: Arc::new(scope.ended), duration, ..Summary::of_nothing(Cause::Requested) };
             self.defer(move || {
                 let _ = catch_unwind(AssertUnwindSafe(|| drop(scope.listeners)));
                 let _ = scope.summary.set(summary);
@@ -94,6 +94,9 @@ impl State {
 
     pub(super) fn queue(&mut self, index: usize) {
         let step = &mut self.plan.steps[index];
+        if step.kind == StepKind::Task {
+            self.stopping_tasks.insert(index);
+        }
         step.state = StepState::Queued;
         self.errands.push_back(Errand::Poll(step.cell.id));
     }
@@ -104,7 +107,24 @@ impl State {
         step.awaited = true;
         if step.state == StepState::Waiting {
             self.queue(id.index);
+        } else if step.kind == StepKind::Tracker {
+            self.wake(id);
         }
+    }
+
+    /// Whether a task is stopping beside this tracker, and may still hand it jobs. If so, the tracker is woken later.
+    pub fn is_fed(&mut self, tracker: Id) -> bool {
+        // The caller who waits for the tracker may be that very task.
+        let Some(group) = self.plan.step(tracker).filter(|step| !step.awaited).map(|step| step.place.parent) else {
+            return false;
+        };
+        let is_beside =
+            |&task: &usize| self.plan.lineage(self.plan.steps[task].place.parent).any(|outer| outer == group);
+        let is_fed = self.stopping_tasks.iter().any(is_beside);
+        if is_fed {
+            self.fed_trackers.push(tracker);
+        }
+        is_fed
     }
 
     pub(super) fn wake(&mut self, id: Id) {
@@ -136,15 +156,27 @@ impl State {
         let cell = &step.cell;
         let ended = cell.ended.get_or_init(|| step.ended(outcome, now));
         cell.refuses_work.store(true, Release);
+        if let Some(drain) = &step.drain {
+            drain.give_up();
+        }
+        if step.kind == StepKind::Server {
+            self.record_tally();
+        }
         if self.began.is_some() {
-            self.recorder.step_ended(cell, now, ended);
+            self.recorder.step_ended(cell, now);
+            self.awaited_stack = ended.stack.clone().or(self.awaited_stack.take());
+        }
+        self.log.step_ended(cell, ended.outcome.is_ok());
+        if self.stopping_tasks.remove(&index) {
+            std::mem::take(&mut self.fed_trackers).into_iter().for_each(|tracker| self.wake(tracker));
         }
 
         if let (Outcome::Abandoned(_), Some(span)) = (&ended.outcome, step.span.take()) {
             self.abandon_span(span, cell.clone());
         }
-        if !ended.outcome.is_ok() || step.awaited {
-            self.tell_of_end(cell.clone());
+        if step.awaited {
+            let cell = cell.clone();
+            self.defer(move || cell.on_end.notify_waiters());
         }
         if let Some(pollable) = step.pollable {
             self.defer(move || pollable.discard());
@@ -159,15 +191,6 @@ impl State {
         }
         self.plan.leave(step.place);
         self.advance(step.place.parent, now);
-    }
-
-    fn tell_of_end(&mut self, cell: Arc<Cell>) {
-        self.defer(move || {
-            cell.on_end.notify_waiters();
-            if let Some(Ended { outcome, .. }) = cell.ended.get().filter(|ended| !ended.outcome.is_ok()) {
-                tracing::warn!(component = &*cell.name, "dispose {outcome}");
-            }
-        });
     }
 
     fn add_to_summaries(&mut self, cell: Arc<Cell>, mut group: usize) {
@@ -193,11 +216,14 @@ impl State {
             steps: Arc::new(std::mem::take(&mut root.ended)),
             duration: self.began.map_or(Duration::ZERO, |began| now.saturating_duration_since(began)),
             deadline_status,
+            cause: self.cause.clone(),
+            refused_jobs: self.ledger.refused_jobs(),
         };
         if !self.timing.owns_process {
-            self.recorder.exit(Some(summary.deadline_status.unwrap_or(0).into()));
+            self.recorder.exit(Some(summary.status().into()));
             self.alarms.clear();
         }
+        self.log.finished(&summary);
         self.errands.push_back(Errand::Finish(Box::new(summary)));
     }
 }

@@ -102,6 +102,6 @@ impl Plan {
     }
 }
 
-fn partners(pairs: &BTreeSet<(usize, usize)>, step: usize) -> impl Iterator<Item = usize> {
+pub(super) fn partners(pairs: &BTreeSet<(usize, usize)>, step: usize) -> impl Iterator<Item = usize> {
     pairs.range((step, 0)..=(step, usize::MAX)).map(|&(_, partner)| partner)
 }

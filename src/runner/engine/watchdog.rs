@@ -16,6 +16,10 @@ const LAST_LINES: Duration = Duration::from_millis(250);
 
 impl Engine {
     pub(super) fn rouse_watchdog(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
+        if let Some(clock) = &state.paused_clock {
+            clock.rouse();
+            return Ok(());
+        }
         match state.crew.watchdog {
             Presence::Awake => {}
             Presence::Asleep => self.wake_watchdog.notify_one(),

@@ -1,25 +1,28 @@
 //! One connection, from its first request to its close.
 
-use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
 use std::time::Duration;
 
-use hyper::body::Incoming;
-use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
+use axum::extract::ConnectInfo;
+use hyper::body::{Body, Incoming};
+use hyper::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Version};
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::server::conn::auto;
-use tokio::net::TcpStream;
-use tokio::time::{sleep, sleep_until};
-use tokio_util::task::task_tracker::TaskTrackerToken;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::body::Watched;
-use super::socket::{Activity, Socket};
+use super::activity::{Activity, Fate, OpenRequest};
+use super::body::ResponseBody;
+use super::draining::LastWords;
+use super::readiness::ReadinessAnswer;
+use super::socket::Socket;
 use super::{App, Draining};
-use crate::runner::dispose::BoxError;
-use crate::runner::roster::Roster;
+use crate::runner::dispose::{BoxError, describe};
+use crate::runner::strands::Strands;
 
 /// A client that was active this recently may have its next request on the wire, and a close would fail it.
 const SETTLE_TIME: Duration = Duration::from_millis(250);
@@ -27,38 +30,69 @@ const SETTLE_TIME: Duration = Duration::from_millis(250);
 /// How long a client with no request in flight gets to finish a request's head or to answer GOAWAY.
 const SILENCE: Duration = Duration::from_millis(500);
 
-/// What all the connections of a server share.
-#[derive(Clone)]
-pub struct Connection<A> {
+/// How long an HTTP/1 client gets to send its next request's head. hyper would set a timer for each request.
+const HEAD_TIME: Duration = Duration::from_secs(30);
+
+/// An event stream may send this many frames in this time after the drain has begun, such as a goodbye.
+const LAST_FRAMES: u8 = 64;
+const LAST_FRAMES_TIME: Duration = Duration::from_millis(250);
+
+pub struct Connection<A, Peer> {
     pub app: A,
-    pub roster: Arc<Roster>,
+    pub peer: Peer,
     pub draining: Draining,
-    pub presence: TaskTrackerToken,
+    pub activity: Arc<Activity>,
 }
 
-impl<A: App> Connection<A> {
-    pub async fn serve(self, stream: TcpStream, peer: SocketAddr) {
-        let _ = stream.set_nodelay(true);
-        let (activity, draining) = (Arc::new(Activity::new(self.presence.clone())), self.draining.clone());
-        let socket = TokioIo::new(Socket { stream, activity: activity.clone(), draining: draining.clone() });
-        let service = hyper::service::service_fn({
-            let activity = activity.clone();
-            move |request| self.answer(request, peer, activity.clone())
-        });
-        let mut builder = auto::Builder::new(TokioExecutor::new());
-        // With a timer, hyper gives a client 30 s to send a request's head.
-        builder.http1().timer(TokioTimer::new());
+/// Runs the streams of an HTTP/2 connection.
+#[derive(Clone)]
+struct StreamExecutor(Arc<Strands>);
+
+impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for StreamExecutor {
+    fn execute(&self, stream: F) {
+        tokio::spawn(self.0.watch(stream));
+    }
+}
+
+impl<A: App, Peer: Clone + Send + Sync + 'static> Connection<A, Peer> {
+    /// It must run as one of the server's strands, which are woken when the drain begins.
+    pub async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+        let activity = self.activity.clone();
+        let socket = TokioIo::new(Socket { stream, activity: activity.clone() });
+        let service = hyper::service::service_fn(move |request| self.answer(request));
+        let mut builder = auto::Builder::new(StreamExecutor(activity.server.strands.clone()));
         builder.http2().enable_connect_protocol();
         let mut connection = pin!(builder.serve_connection_with_upgrades(socket, service));
 
-        let settled = async {
-            draining.wait().await;
-            sleep_until(activity.last() + SETTLE_TIME).await;
-        };
+        let mut head_timer = pin!(sleep(HEAD_TIME));
+        let mut is_timer_set = false;
+        let is_closed = std::future::poll_fn(|context| {
+            if connection.as_mut().poll(context).is_ready() {
+                return Poll::Ready(true);
+            }
+            while !is_timer_set || head_timer.is_elapsed() {
+                is_timer_set = true;
+                if head_timer.as_mut().poll(context).is_pending() {
+                    break;
+                }
+                let is_excused = activity.is_busy() || activity.is_http2.load(Relaxed);
+                let due = if is_excused { Instant::now() } else { activity.last() } + HEAD_TIME;
+                if due <= Instant::now() {
+                    return Poll::Ready(false);
+                }
+                head_timer.as_mut().reset(due);
+                is_timer_set = false;
+            }
+            if activity.server.is_draining() { Poll::Ready(false) } else { Poll::Pending }
+        });
+        if is_closed.await {
+            return;
+        }
+
         tokio::select! {
             biased;
             _ = &mut connection => return,
-            () = settled => connection.as_mut().graceful_shutdown(),
+            () = sleep_until(activity.last() + SETTLE_TIME) => connection.as_mut().graceful_shutdown(),
         }
         let silent = async {
             sleep(SILENCE).await;
@@ -76,28 +110,61 @@ impl<A: App> Connection<A> {
     fn answer(
         &self,
         mut request: Request<Incoming>,
-        peer: SocketAddr,
-        activity: Arc<Activity>,
-    ) -> impl Future<Output = Result<Response<Watched<A::Body>>, BoxError>> + Send + use<A> {
-        let (mut app, draining) = (self.app.clone(), self.draining.clone());
-        let (method, version) = (request.method().clone(), request.version());
-        activity.is_http2.store(version == Version::HTTP_2, Relaxed);
-        let mut in_flight = activity.request(self.roster.list(format!("{method} {}", request.uri().path())));
-        request.extensions_mut().insert(draining.clone());
-        request.extensions_mut().insert(peer);
+    ) -> impl Future<Output = Result<Response<ResponseBody<A::Body>>, BoxError>> + Send + use<A, Peer> {
+        let mut app = self.app.clone();
+        let draining = self.draining.clone();
+        let method = request.method().clone();
+        let is_http2 = request.version() == Version::HTTP_2;
+        self.activity.is_http2.store(is_http2, Relaxed);
+        let open = self.activity.open(&request);
+        let extensions = request.extensions_mut();
+        extensions.insert(draining.clone());
+        extensions.insert(self.peer.clone());
+        extensions.insert(ConnectInfo(self.peer.clone()));
         async move {
-            std::future::poll_fn(|context| app.poll_ready(context)).await.map_err(Into::into)?;
-            let mut response = app.call(request).await.map_err(Into::into)?;
-            let is_tunnel = method == Method::CONNECT && response.status().is_success();
-            if is_tunnel || response.status() == StatusCode::SWITCHING_PROTOCOLS {
-                in_flight.outlive_response(version < Version::HTTP_2);
-            } else if draining.has_begun() && version < Version::HTTP_2 {
-                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-            }
-            // A subscriber reconnects when its stream ends. Events that answer a POST are one result, so they run on.
-            let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
-            let ends_at = (method == Method::GET && kind.starts_with(b"text/event-stream")).then_some(draining);
-            Ok(response.map(|body| Watched::new(body, in_flight, ends_at)))
+            // As a local it is dropped while a handler's panic unwinds, which is how it learns of that.
+            let mut open = open;
+            let mut fail = |error: BoxError| {
+                open.fate = Fate::Failed(describe(&*error));
+                error
+            };
+            std::future::poll_fn(|context| app.poll_ready(context)).await.map_err(|error| fail(error.into()))?;
+            let response = app.call(request).await.map_err(|error| fail(error.into()))?;
+            Ok(watch_response(response, open, &method, is_http2, &draining))
         }
     }
+}
+
+fn watch_response<B: Body>(
+    mut response: Response<B>,
+    mut open: OpenRequest,
+    method: &Method,
+    is_http2: bool,
+    draining: &Draining,
+) -> Response<ResponseBody<B>> {
+    let status = response.status();
+    let server = &open.activity.server;
+    if status == StatusCode::SWITCHING_PROTOCOLS || method == Method::CONNECT && status.is_success() {
+        open.fate = Fate::Upgraded { takes_socket: !is_http2 };
+    } else {
+        if server.is_draining() && !is_http2 {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        if server.ledger.is_open() && response.extensions().get::<ReadinessAnswer>().is_some() {
+            open.fate = Fate::ReadinessProbe;
+        }
+    }
+
+    let header = |name| response.headers().get(name).map(HeaderValue::as_bytes).unwrap_or_default();
+    let exact_length = response.body().size_hint().exact();
+    let length = match status {
+        _ if method == Method::HEAD => Some(0),
+        StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED => Some(0),
+        _ => exact_length.or_else(|| str::from_utf8(header(CONTENT_LENGTH)).ok()?.parse().ok()),
+    };
+    // A subscriber reconnects when its stream ends. Events that answer a POST are one result, so they run on.
+    let is_subscription =
+        exact_length.is_none() && method == Method::GET && header(CONTENT_TYPE).starts_with(b"text/event-stream");
+    let last_words = is_subscription.then(|| Box::new(LastWords::new(draining, LAST_FRAMES, LAST_FRAMES_TIME)));
+    response.map(|body| ResponseBody::new(body, status, length, open, last_words))
 }

@@ -1,29 +1,32 @@
 //! An HTTP server whose step drains it.
 
+mod activity;
 mod body;
 mod connection;
 mod draining;
+mod listener;
 mod readiness;
+mod server;
 mod socket;
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hyper::body::{Body, Incoming};
 use hyper::{Request, Response};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tower_service::Service;
 
+use self::activity::Activity;
 use self::connection::Connection;
 pub use self::draining::Draining;
+pub use self::listener::ServerSocket;
 pub use self::readiness::Readiness;
+use self::server::Server;
 use super::dispose::BoxError;
-use super::roster::Roster;
+use super::engine::StepKind;
 use super::{Component, Error, Phase, Runner, Step};
 
 /// Out of file descriptors, `accept` fails at once until a connection closes.
@@ -57,7 +60,7 @@ impl Runner {
     /// # Errors
     /// When that phase has begun.
     #[track_caller]
-    pub fn serve(&self, listener: TcpListener, app: impl App) -> Result<Component, Error> {
+    pub fn serve(&self, listener: impl ServerSocket, app: impl App) -> Result<Component, Error> {
         self.step(Phase::TRAFFIC, "http").serve(listener, app)
     }
 }
@@ -70,60 +73,54 @@ impl Step<'_> {
     /// - Event streams that answer a `GET` are ended. Other streams and WebSockets learn of it through [`Draining`].
     /// - If the step's time runs out, the connections are cut and the step names the requests that were left.
     ///
-    /// Each request carries two extensions: [`Draining`] and the client's `SocketAddr`.
+    /// Each request carries [`Draining`] and the client's address as extensions, the address also as axum's `ConnectInfo`.
     ///
     /// # Errors
     /// See [`Step`].
     ///
     /// # Panics
     /// Outside a tokio runtime.
-    pub fn serve(self, listener: TcpListener, app: impl App) -> Result<Component, Error> {
-        let requests = Arc::new(Requests::default());
-        let counted = requests.clone();
-        let progress = move |time| {
-            let (finished, left) = counted.roster.counts();
-            counted.roster.describe(finished.saturating_sub(counted.finished_before_drain.load(Relaxed)), left, time)
-        };
-        self.progress(Box::new(progress)).spawn(|stop| run(listener, app, requests, Draining(stop)))
+    pub fn serve(mut self, listener: impl ServerSocket, app: impl App) -> Result<Component, Error> {
+        let server = Arc::new(Server::new(self.recipe.name.clone(), self.runner.engine.ledger.clone()));
+        self.recipe.kind = StepKind::Server;
+        self.recipe.drain = Some(server.clone());
+        self.supervise(server.strands.clone(), |stop| accept(listener, app, server, stop))
     }
 }
 
-#[derive(Default)]
-struct Requests {
-    roster: Arc<Roster>,
-    finished_before_drain: AtomicUsize,
-}
-
-async fn run(listener: TcpListener, app: impl App, requests: Arc<Requests>, draining: Draining) -> std::io::Result<()> {
-    // Sockets are counted, because one that was upgraded outlives its connection's task.
+async fn accept(
+    listener: impl ServerSocket,
+    app: impl App,
+    server: Arc<Server>,
+    stop: CancellationToken,
+) -> io::Result<()> {
     let sockets = TaskTracker::new();
-    let shared = Connection { app, roster: requests.roster.clone(), draining, presence: sockets.token() };
-    let mut connections = JoinSet::new();
+    let open_sockets = sockets.clone();
+    let shared = server.clone();
+    let drain = stop.clone();
+    let serve = move |(stream, peer)| {
+        let activity = Arc::new(Activity::new(shared.clone(), open_sockets.token()));
+        // Each connection has a count of its own, so that requests do not contend.
+        let draining = Draining(Arc::new(drain.clone()));
+        tokio::spawn(shared.strands.watch(Connection { app: app.clone(), peer, draining, activity }.serve(stream)));
+    };
     loop {
         tokio::select! {
             biased;
-            () = shared.draining.wait() => break,
-            Some(_) = connections.join_next() => {}
-            accepted = listener.accept() => match accepted {
-                Ok((stream, peer)) => drop(connections.spawn(shared.clone().serve(stream, peer))),
+            () = stop.cancelled() => break,
+            accepted = std::future::poll_fn(|context| listener.poll_client(context)) => match accepted {
+                Ok(client) => serve(client),
                 Err(error) if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => {}
                 Err(error) => {
-                    tracing::error!("cannot accept a connection: {error}");
+                    tracing::error!(target: "lastgasp", "cannot accept a connection: {error}");
                     tokio::time::sleep(ACCEPT_PAUSE).await;
                 }
             },
         }
     }
-    requests.finished_before_drain.store(requests.roster.counts().0, Relaxed);
 
     // The kernel has told these clients that they are connected, and closing the listener would reset them.
-    let listener = listener.into_std()?;
-    for (stream, peer) in std::iter::from_fn(move || listener.accept().ok()).take(MAX_BACKLOG) {
-        if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
-            connections.spawn(shared.clone().serve(stream, peer));
-        }
-    }
-    drop(shared);
+    listener.into_backlog()?.take(MAX_BACKLOG).for_each(serve);
     sockets.close();
     sockets.wait().await;
     Ok(())

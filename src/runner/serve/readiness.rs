@@ -14,6 +14,10 @@ use crate::runner::Runner;
 #[derive(Clone, Debug)]
 pub struct Readiness(CancellationToken);
 
+/// Marks a response as a probe's, whose 503 is no failed request.
+#[derive(Clone)]
+pub(super) struct ReadinessAnswer;
+
 impl Runner {
     /// The readiness probe's route: in axum, `.route_service("/health", runner.readiness())`.
     ///
@@ -40,6 +44,7 @@ impl<B> Service<Request<B>> for Readiness {
         };
         let mut response = Response::new(text.to_owned());
         *response.status_mut() = status;
+        response.extensions_mut().insert(ReadinessAnswer);
         ready(Ok(response))
     }
 }

@@ -31,6 +31,7 @@ pub(super) struct Audience<'a> {
 pub(super) struct Outlet {
     pub file: JournalFile,
     pub steps_ended: AtomicBool,
+    pub must_hurry: AtomicBool,
     is_temporary: bool,
     shipper: OnceLock<Shipper>,
     finished: Once,
@@ -58,6 +59,7 @@ impl Outlet {
         let outlet = Arc::new(Self {
             file,
             steps_ended: false.into(),
+            must_hurry: false.into(),
             is_temporary,
             shipper: OnceLock::new(),
             finished: Once::new(),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use deadpool_postgres::tokio_postgres::{NoTls, connect};
 
 use super::service::Service;
-use crate::support::{Postgres, command, eventually, example, free_port, get};
+use crate::support::{Postgres, command, eventually, example, free_port, get, request};
 
 #[tokio::test]
 async fn under_load_no_accepted_order_is_lost_or_left_unshipped() {
@@ -46,4 +46,21 @@ async fn under_load_no_accepted_order_is_lost_or_left_unshipped() {
         service.story().join(", "),
         "begin SIGTERM, start http, Ok http, start shipping, Ok shipping, start database, Ok database, exit 0"
     );
+}
+
+#[tokio::test]
+async fn when_shipping_fails_the_service_stops_and_says_why() {
+    let postgres = Postgres::start();
+    let port = free_port();
+    let mut command = command(example("axum_postgres"));
+    let mut service = Service::start(command.env("DATABASE_URL", &postgres.url).env("PORT", port.to_string()));
+    eventually("the service", || get(&format!("http://127.0.0.1:{port}/health")));
+    let (client, connection) = connect(&postgres.url, NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client.batch_execute("alter table orders drop column shipped").await.unwrap();
+
+    request("POST", &format!("http://127.0.0.1:{port}/orders"), &[], b"").unwrap();
+    assert_eq!(service.process.wait().status, 1);
+    assert_eq!(service.findings(), ["task-failed:shipping"]);
+    assert!(service.message().contains("does not exist"), "{}", service.message());
 }

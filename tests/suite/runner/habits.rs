@@ -51,7 +51,10 @@ fn under_run_a_helper_that_is_signalled_alone_is_no_shutdown_of_the_service() {
     let helper = nix::unistd::Pid::from_raw(run.wait_for("helper").parse().unwrap());
     nix::sys::signal::kill(helper, nix::sys::signal::Signal::SIGTERM).unwrap();
     let ended = run.wait();
-    assert!(ended.status == 0 && !ended.stderr.contains("shutdown"), "{ended:?}");
+    assert!(
+        ended.status == 0 && ended.stderr.lines().filter(|line| line.starts_with("lastgasp: ")).count() == 1,
+        "{ended:?}"
+    );
 }
 
 #[test]

@@ -2,14 +2,20 @@
 
 mod axum_postgres;
 mod cascade;
+mod failures;
 mod habits;
+mod jobs;
 mod journal;
 mod order;
+mod paused;
 mod process;
+mod released;
+mod requests;
 mod scopes;
 mod serve;
 mod service;
 mod standalone;
+mod telling;
 mod time;
 mod traces;
 mod tracker;

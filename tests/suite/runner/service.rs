@@ -71,6 +71,28 @@ impl Service {
         service
     }
 
+    /// Starts one of the services in `subject/cases`.
+    pub fn case(name: &str, variant: &str) -> Self {
+        Self::start(&mut subject(&["case", name, variant]))
+    }
+
+    pub fn ready_case(name: &str, variant: &str) -> Self {
+        Self::subject(&["case", name, variant])
+    }
+
+    /// The message of the first finding.
+    pub fn message(&self) -> String {
+        self.report()["findings"][0]["message"].as_str().expect("a finding").to_owned()
+    }
+
+    /// Each `work` event as `name state`, sorted.
+    pub fn work(&self) -> Vec<String> {
+        let tell = |work: Value| ["name", "state"].map(|field| work[field].as_str().unwrap()).join(" ");
+        let mut work: Vec<String> = self.events().into_iter().filter(|it| it["event"] == "work").map(tell).collect();
+        work.sort_unstable();
+        work
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.directory.path().join("journal.jsonl")
     }

@@ -8,6 +8,7 @@ use opentelemetry_sdk::error::{OTelSdkError, OTelSdkResult};
 use opentelemetry_sdk::trace::{SdkTracerProvider, SpanData, SpanExporter};
 use tempfile::NamedTempFile;
 use tracing::{Dispatch, Instrument};
+use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::layer::SubscriberExt;
 
 use super::service::story_of;
@@ -128,6 +129,21 @@ async fn with_more_steps_than_the_apps_queue_holds_each_span_still_comes_from_ex
     names.sort_unstable();
     expected.sort_unstable();
     assert!(names == expected, "{} spans for {}", names.len(), expected.len());
+}
+
+#[tokio::test]
+async fn a_tracer_of_any_version_gets_each_steps_name_and_status_from_the_spans_fields() {
+    let log = NamedTempFile::new().unwrap();
+    let writer = Mutex::new(log.reopen().unwrap());
+    let subscriber = tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_writer(writer).finish();
+    // See `traced`.
+    let _second = Dispatch::new(tracing_subscriber::registry());
+    let runner = tracing::subscriber::with_default(subscriber, || embedded().start().unwrap());
+    runner.step(Phase::WORKERS, "cache").dispose(async || Err::<(), _>("gone")).unwrap();
+    runner.shutdown().await;
+
+    let log = std::fs::read_to_string(log.path()).unwrap();
+    assert!(log.contains(r#"otel.name="cache""#) && log.contains(r#"otel.status_code="ERROR""#), "{log}");
 }
 
 /// The names of the spans that a hub would add, sorted.

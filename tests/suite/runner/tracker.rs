@@ -21,7 +21,7 @@ async fn a_drain_refuses_new_jobs_waits_for_the_rest_and_counts_them() {
 
     let summary = runner.shutdown().await;
     let note = summary.steps().next().unwrap().note.unwrap();
-    assert!(summary.is_clean() && note.starts_with("56 of 56 in ") && note.ends_with(" ms"), "{summary:?}");
+    assert!(summary.is_clean() && note.starts_with("56 of 56 in ") && note.ends_with(" ms; 56 refused"), "{summary:?}");
     for job in running {
         assert_eq!(job.await.unwrap().unwrap(), "`jobs` is disposed and takes no new work");
     }

@@ -1,6 +1,6 @@
 //! A service with one bad step, for tests that need a real process.
 //!
-//! `runner-subject RUNTIME FAULT DEADLINE_MS [OPTION]...`
+//! `runner-subject RUNTIME FAULT DEADLINE_MS [OPTION]...`, or see `cases` for whole services.
 //!
 //! - `soft`: the culprit has a timeout.
 //! - `many`: a thousand healthy steps come before it.
@@ -12,6 +12,7 @@
 //! - `overflow`: enough steps to fill the journal come before the culprit.
 //! - `metrics`: the app's registry is printed at the end.
 
+mod cases;
 mod faults;
 mod heap;
 mod hung_disk;
@@ -25,6 +26,11 @@ use lastgasp::{Phase, Runner};
 
 fn main() -> Result<ExitCode, lastgasp::Error> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [case, name, variant] = &arguments[..]
+        && case == "case"
+    {
+        return Ok(cases::serve(name, variant.clone().leak()));
+    }
     let [flavor, fault, deadline, options @ ..] = &arguments[..] else { panic!("too few arguments") };
     let has = |option: &str| options.iter().any(|given| given == option);
     tracing_subscriber::fmt().with_writer(std::io::stderr).init();
