@@ -74,6 +74,12 @@ choose({
     process.on('rejectionHandled', () => log('handled late'));
     terminate(async () => {
       step('ignored', () => Promise.reject(new Error('step')));
+      // V8 names this step's own promise as the parent of what it awaits, which is no handler of the app's.
+      step('ignored later', async () => {
+        await 1;
+        await 2;
+        throw new Error('later');
+      });
       step('caught', () => Promise.reject(new Error('caught'))).catch(() => {});
       await null;
       throw new Error('listener');
@@ -155,6 +161,11 @@ choose({
   'child-as-another-user'() {
     const options = { uid: process.getuid() || 65534, cwd: '/', stdio: 'inherit' };
     spawn('sh', ['-c', 'echo node would load "$NODE_OPTIONS"'], options).on('exit', log);
+  },
+  'child-after-the-probe-is-deleted'() {
+    fs.rmSync(process.env.PROBE);
+    log(spawnSync(process.execPath, ['-p', '"child ran"'], { encoding: 'utf8' }).stdout);
+    fork(__filename, ['thread']);
   },
   'forked-child': () => fork(__filename, ['order']).on('exit', log),
 });

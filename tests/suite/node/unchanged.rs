@@ -161,3 +161,29 @@ fn finished_timers_listeners_servers_and_children_are_not_kept_alive() {
         assert!(!preload.events("listener").is_empty());
     }
 }
+
+#[test]
+fn children_still_start_after_the_probe_s_file_has_been_deleted() {
+    for by_argument in [false, true] {
+        let preload = Preload::new();
+        let probe = preload.directory.path().join("probe.cjs");
+        let mut command = preload.command("node");
+        if by_argument {
+            command.env_remove("NODE_OPTIONS").arg("--require").arg(&probe);
+        }
+        command.args(["unchanged.js", "child-after-the-probe-is-deleted"]).env("PROBE", &probe);
+        let ended = Running::start(&mut command).wait();
+        assert_eq!((ended.stdout.as_str(), ended.stderr.as_str()), ("child ran\n\nthread ran\n", ""));
+    }
+}
+
+#[test]
+fn a_rehearsal_s_closer_watch_keeps_the_output_and_the_status() {
+    for (style, status) in [("order", 0), ("unhandled-rejection", 0), ("exit-code", 5), ("default-action", 143)] {
+        let preload = Preload::new();
+        let program = format!("node unchanged.js {style}");
+        let without = Running::start(&mut bare(&program)).wait();
+        let with = Running::start(preload.command(&program).env("LASTGASP_REHEARSAL", "1")).wait();
+        assert_eq!((with.status, with.stdout, with.stderr), (status, without.stdout, without.stderr), "{style}");
+    }
+}

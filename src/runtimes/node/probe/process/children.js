@@ -2,7 +2,7 @@
 // Keeps the probe from children that it would harm. Node refuses to start if it cannot read a preload, and any
 // NODE_OPTIONS displaces the options in its configuration and environment files.
 
-const { readFileSync, statSync } = require('node:fs');
+const { existsSync, readFileSync, statSync } = require('node:fs');
 const { resolve } = require('node:path');
 const ancestry = require('../core/ancestry');
 const { before, subscribe } = require('../core/patch');
@@ -36,15 +36,19 @@ function loadsOptions(command, directory) {
 /** @param {{ file: string, args?: string[], envPairs?: string[], cwd?: string, uid?: number, gid?: number }} options */
 function protect({ file, args = [], envPairs = [], cwd, uid, gid }) {
   const index = envPairs.findIndex((pair) => pair.startsWith(VARIABLE));
-  if (index < 0) return;
-  const value = envPairs[index].slice(VARIABLE.length);
+  const value = envPairs[index]?.slice(VARIABLE.length) ?? '';
+  // `fork` passes on a probe that was loaded from the command line.
+  const argument = args.findIndex((word, position) => word === __filename && args[position - 1] === '--require');
+  if (index < 0 && argument < 0) return;
   const command = `${file} ${args.join(' ')} ${value}`;
   const switchesUser = typeof (uid ?? gid) === 'number' || process.geteuid?.() !== firstUser;
   // What a script goes on to start cannot be seen from here. Only a launcher's scripts are taken to be the app.
   const isVisible = ancestry.isTool || file === process.execPath || STARTS_NODE.test(command);
   const isHarmed = HARMED_FLAG.test(command) || LOSES_ACCESS.test(command) || loadsOptions(command, cwd ?? '.');
-  if (isVisible && !switchesUser && !isHarmed) return;
+  if (isVisible && !switchesUser && !isHarmed && existsSync(__filename)) return;
 
+  if (argument >= 0) args.splice(argument - 1, 2);
+  if (index < 0) return;
   const ownName = __filename.slice(__filename.lastIndexOf('/'));
   const rest = value.replace(PRELOAD, (flag, path) => (`/${path.replaceAll('"', '')}`.endsWith(ownName) ? '' : flag));
   if (rest.trim()) envPairs[index] = VARIABLE + rest.trim();
