@@ -39,13 +39,18 @@ impl Output {
             Format::Json => print_plain(report.to_json().as_bytes()),
             Format::Html => print_plain(html::report(report).as_bytes()),
         }?;
+        Ok(self.status(report))
+    }
+
+    /// The exit status for `report`.
+    pub(super) fn status(&self, report: &Report) -> u8 {
         let severity = match self.fail_on {
             FailOn::Error => Severity::Error,
             FailOn::Warning => Severity::Warning,
         };
         if report.has(severity) {
-            return Ok(1);
+            return 1;
         }
-        Ok(if report.outcome == Outcome::Unverified { UNABLE } else { 0 })
+        if report.outcome == Outcome::Unverified { UNABLE } else { 0 }
     }
 }

@@ -10,5 +10,7 @@ mod report;
 mod rows;
 #[cfg(feature = "cli")]
 pub mod text;
+mod work;
 
-pub use report::{Outcome, Report, ReportOwner, ReportStep};
+pub use report::{Outcome, Repeats, Report, ReportOwner, ReportStep};
+pub use work::ReportWork;

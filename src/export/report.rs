@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ReportWork;
 use crate::findings::{self, Finding, LimitsOfView, Severity};
 use crate::journal::{Journal, derived_id};
 use crate::timeline::{Conclusion, Owner, RequestCounts, StepOutcome, TimedStep, Timeline, clip};
@@ -34,6 +35,12 @@ pub struct Report {
     pub exit_code: Option<i32>,
     /// What became of the requests in flight.
     pub requests: RequestCounts,
+    /// The requests, jobs and exercises that were seen one by one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub work: Vec<ReportWork>,
+    /// What the other runs of `check --repeat` came to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
     /// In the order that they started.
     pub steps: Vec<ReportStep>,
     /// Who was listening for signals.
@@ -50,6 +57,14 @@ pub struct Report {
     /// The first of those, and what is wrong with it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_unreadable: Option<String>,
+}
+
+/// How many runs there were, and how many of them were not clean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Repeats {
+    pub runs: usize,
+    pub faulty: usize,
+    pub unverified: usize,
 }
 
 /// A shutdown's verdict. The first that applies holds.
@@ -98,7 +113,8 @@ impl Outcome {
             Conclusion::Lost => Self::Lost,
             Conclusion::Unheard => Self::of_findings(findings, true),
             Conclusion::Exited(_) => {
-                Self::of_findings(findings, timeline.dropped_events > 0 || findings::lost_requests(timeline))
+                let has_gaps = timeline.dropped_events > 0 || timeline.outside.rehearsal.has_misfired();
+                Self::of_findings(findings, has_gaps || findings::lost_requests(timeline))
             }
         }
     }
@@ -225,6 +241,8 @@ impl Report {
             exit_code: timeline.exit_code(),
             steps: timeline.steps.iter().map(|step| ReportStep::of(step, timeline)).collect(),
             requests: timeline.requests,
+            work: ReportWork::all(timeline),
+            repeats: None,
             owners,
             findings,
             limits: LimitsOfView::of(timeline),

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::connection_holds_drain::Hold;
 use super::prelude::*;
+use super::rehearsal;
 use crate::journal::{Entry, Event, Unobserved};
 
 /// More sentences of one kind than this would bury the findings.
@@ -20,6 +21,9 @@ pub struct LimitsOfView {
     pub not_exercised: Vec<String>,
     /// Facts that are no fault.
     pub notes: Vec<String>,
+    /// Those of `not_exercised` that say how a rehearsal's work went wrong before the signal.
+    #[serde(skip)]
+    pub misfires: Vec<String>,
 }
 
 impl LimitsOfView {
@@ -43,6 +47,9 @@ impl LimitsOfView {
         }
         let left = timeline.outside.processes_at(Moment::Leftover).take(MAX_SENTENCES);
         limits.notes.extend(left.map(|process| left_running(process.what, process.pid)));
+        limits.notes.extend(rehearsal::load_notes(timeline).into_iter().take(MAX_SENTENCES));
+        limits.misfires.extend(rehearsal::misfires(timeline).into_iter().take(MAX_SENTENCES));
+        limits.not_exercised.clone_from(&limits.misfires);
         if super::has_evidence(timeline, Basis::Never) {
             limits.not_observed.extend(blind_spots(timeline).map(str::to_owned));
             limits.not_exercised.extend(idle_paths(timeline));
@@ -100,8 +107,19 @@ fn idle_paths(timeline: &Timeline) -> Vec<String> {
     let lacks = |kind| !work().any(|item: &WorkItem| item.kind == kind);
     let watched = |resource| timeline.inside.apps().any(|app| app.serves.contains(&resource) && !app.heard.is_empty());
     let mut paths = Vec::new();
+    let rehearsal = &timeline.outside.rehearsal;
+    if rehearsal.has_misfired() || rehearsal.exercises.iter().any(|exercise| exercise.was_in_flight) {
+        return paths;
+    }
+    if !rehearsal.exercises.is_empty() && work().next().is_none() {
+        return vec!["draining work: --exercise ended before the signal; make it outlast --signal-after".to_owned()];
+    }
     if lacks(WorkKind::Request) && (timeline.is_rehearsal() || watched(Resource::Server)) {
-        let hint = if timeline.is_rehearsal() { "; pass --request with one that outlasts --signal-after" } else { "" };
+        let hint = match (timeline.is_rehearsal(), rehearsal.loads.is_empty()) {
+            (true, true) => "; pass --request with one that outlasts --signal-after",
+            (true, false) => "; give --load a slower request",
+            (false, _) => "",
+        };
         paths.push(format!("draining requests: none was in flight at the signal{hint}"));
     }
     if lacks(WorkKind::Job) && watched(Resource::Worker) {

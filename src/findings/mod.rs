@@ -19,6 +19,7 @@ mod loop_blocked;
 mod multiple_owners;
 mod no_handler;
 mod prelude;
+mod rehearsal;
 mod rule;
 mod second_listener;
 mod signal_not_forwarded;

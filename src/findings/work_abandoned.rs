@@ -7,6 +7,7 @@ use super::stopping::Stop;
 use super::whereabouts::{cut_at, own_function};
 use super::{connection_holds_drain, graceful_path_skipped, no_handler};
 use crate::journal::Thread;
+use crate::timeline::Exercised;
 
 pub(super) const RULE: Rule = Rule { code: "work-abandoned", severity: Severity::Error, basis: Basis::Never, find };
 
@@ -20,6 +21,8 @@ enum Abandoned<'t> {
         thread: &'t Thread,
         pid: Option<u32>,
     },
+    /// A rehearsal's command that failed or never ended.
+    Exercise(&'t Exercised<'t>),
     /// Requests that were only counted.
     Counted,
 }
@@ -31,7 +34,9 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     // A rehearsal's client knows best how its own requests ended, and the probe where they were.
     let mut from_inside = HashMap::new();
     let mut candidates = Vec::new();
-    let rehearsed: HashSet<_> = timeline.outside.work.iter().map(|request| request.name).collect();
+    let rehearsal = &timeline.outside.rehearsal;
+    let mut rehearsed: HashSet<_> = timeline.outside.work.iter().map(|request| request.name).collect();
+    rehearsed.extend(rehearsal.loads.iter().map(|load| load.name.as_str()));
     for process in timeline.inside.apps_and_runners() {
         let pid = Some(process.pid);
         let is_gone = timeline.has_gone(process);
@@ -63,6 +68,11 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
             .push(Sighting::of(Abandoned::Item { work, pid }).in_process(pid).about(work.component).resting_on(basis));
     }
 
+    for exercise in rehearsal.exercises.iter().filter(|exercise| exercise.was_in_flight && !exercise.has_succeeded()) {
+        let basis = if exercise.end.is_some() { Basis::Seen } else { Basis::Never };
+        sightings.push(Sighting::of(Abandoned::Exercise(exercise)).about("exercise").resting_on(basis));
+    }
+
     // A connection that closes unanswered is only a sign, unless the way that the process ended explains it.
     let is_certain =
         earlier.has(&no_handler::RULE) || earlier.has(&graceful_path_skipped::RULE) || timeline.was_cut_off();
@@ -77,7 +87,7 @@ impl<'t> Abandoned<'t> {
     fn stop(&self, timeline: &'t Timeline<'t>) -> Stop<'t> {
         match *self {
             Self::Item { pid, .. } | Self::Thread { pid, .. } => Stop::of(timeline, pid),
-            Self::Counted => Stop::of(timeline, timeline.main_pid()),
+            Self::Counted | Self::Exercise(_) => Stop::of(timeline, timeline.main_pid()),
         }
     }
 
@@ -129,6 +139,16 @@ impl Fault for Abandoned<'_> {
                 let lost = count((timeline.requests.cut + timeline.requests.unanswered) as usize, "request");
                 format!("{bound}{lost} had no whole answer when {ending}, at {ended}.")
             }
+            Self::Exercise(Exercised { program, end: Some((at, status)), .. }) => {
+                format!("The exercise {program} failed with status {status}, {} into the shutdown.", span(*at))
+            }
+            Self::Exercise(Exercised { program, .. }) => {
+                format!("The exercise {program} never ended, although the app did, at {ended}.")
+            }
+            Self::Item { work, .. } if work.has_crossed_a_close() => {
+                let at = span(work.end.unwrap_or_default());
+                format!("The request {} was on its way when its connection closed, {at} into the shutdown.", work.name)
+            }
             Self::Thread { .. } => format!("A job was still running when {ending}, at {ended}."),
             Self::Item { work, .. } => {
                 let kind = match work.kind {
@@ -174,8 +194,9 @@ impl Fault for Abandoned<'_> {
     fn advice(&self) -> Advice {
         match self {
             Self::Item { work, .. } if work.stream => Advice::EndStreams,
+            Self::Item { work, .. } if work.has_crossed_a_close() => Advice::StopTrafficFirst,
             Self::Item { work: WorkItem { kind: WorkKind::Job, .. }, .. } | Self::Thread { .. } => Advice::WaitForJobs,
-            Self::Item { .. } | Self::Counted => Advice::WaitForRequests,
+            Self::Item { .. } | Self::Counted | Self::Exercise(_) => Advice::WaitForRequests,
         }
     }
 }
@@ -247,5 +268,23 @@ mod tests {
         let tally = r#"1 tally "pid":7,"finished":3,"running":500"#;
         let message = findings(&[PROBE, BEGIN, tally, LEAVES, EXIT]).remove(0).message;
         assert!(message.starts_with("500 requests had no whole answer"), "{message}");
+    }
+
+    #[test]
+    fn a_request_that_crosses_a_close_is_excused_only_if_it_is_rare_and_may_be_retried() {
+        let losing = |method: &str, number: usize, how: &str| {
+            let cut = |id| format!(r#"1.0{id} request "id":{id},"name":"{method} /","state":"cut","load":true,{how}"#);
+            let lines: Vec<_> = (0..number).map(cut).collect();
+            let lines: Vec<_> = lines.iter().map(String::as_str).collect();
+            found(&[&[BEGIN], &lines[..], &[EXIT, r#"9 load "connections":8"#]].concat())
+        };
+        let (at_once, unread) = (r#""age":0.001"#, r#""age":0.09,"reset":true"#);
+        assert_eq!([losing("GET", 2, at_once), losing("GET", 8, unread)], [NOTHING; 2]);
+        let one_by_one = losing("GET", 8, r#""age":0.001,"reset":true"#);
+        for found in
+            [losing("GET", 3, at_once), losing("POST", 1, at_once), losing("GET", 1, r#""age":0.09"#), one_by_one]
+        {
+            assert_eq!(found, ["work-abandoned:http"]);
+        }
     }
 }

@@ -15,7 +15,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let requests = timeline.requests;
     let is_most = requests.early_failed >= MIN_FAILURES_IN_PRODUCTION && 2 * requests.early_failed > requests.early;
     if !(is_most || timeline.is_rehearsal() && requests.early_failed > 0) {
-        return Vec::new();
+        return late_failure(timeline).into_iter().collect();
     }
     let all = timeline.inside.apps_and_runners().flat_map(|app| &app.work).chain(&timeline.outside.work);
     let failed = all.filter(|work| work.kind == WorkKind::Request && work.state == WorkState::Failed && work.early);
@@ -23,10 +23,20 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     vec![Sighting::of(FailedRequests { example }).about("http")]
 }
 
+/// A rehearsal's load worked until the signal, so any failure but a 503 is the shutdown's doing.
+fn late_failure<'t>(timeline: &'t Timeline<'t>) -> Option<Sighting<'t>> {
+    let is_fault = |work: &&WorkItem| work.is_load && work.state == WorkState::Failed && work.status != Some(503);
+    let example = timeline.outside.work.iter().find(is_fault)?;
+    Some(Sighting::of(FailedRequests { example: Some(example) }).about("http"))
+}
+
 impl Fault for FailedRequests<'_> {
     fn message(&self, timeline: &Timeline) -> String {
         let in_flight = count(timeline.requests.early as usize, "request");
-        let mut message = format!("{} of {in_flight} in flight at the signal failed.", timeline.requests.early_failed);
+        let mut message = match timeline.requests.early_failed {
+            0 => format!("{} sent after the signal failed.", count(timeline.requests.failed as usize, "request")),
+            failed => format!("{failed} of {in_flight} in flight at the signal failed."),
+        };
         if let Some(work) = self.example {
             let status = work.status.map_or_else(|| "failed".to_owned(), |status| format!("was answered {status}"));
             let error = work.error.map(|error| format!(": {}", quoted(error))).unwrap_or_default();

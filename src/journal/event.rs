@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Begin, Deadline, End, Exit, Key, Launch, Lost, Process, Request, Sent, Settings, Skip, Start};
-use super::{Cleanup, Crash, Spawned, Stacks, Tally, Unanswered};
+use super::{Cleanup, Crash, Exercise, Load, Spawned, Stacks, Tally, Unanswered};
 use super::{Close, Handler, Heard, Holding, Kill, Leaving, Probe, Serving, Use, Work};
 use super::{Ending, Priority, WorkState};
 
@@ -87,6 +87,10 @@ pub enum Event {
     Process(Process),
     /// A rehearsal's request moved on.
     Request(Request),
+    /// A rehearsal's steady traffic has ended.
+    Load(Load),
+    /// A rehearsal's command has started, or has ended.
+    Exercise(Exercise),
     /// A probe watches this process.
     Probe(Probe),
     /// The process takes requests or jobs.
@@ -135,6 +139,7 @@ impl Event {
             Self::Settings(_) | Self::Sent(_) | Self::Process(_) | Self::Request(_) => Priority::Vital,
             Self::Unobserved(_) | Self::Leaving(_) => Priority::Vital,
             Self::Stacks(_) | Self::Tally(_) | Self::Unanswered(_) | Self::Crash(_) => Priority::Vital,
+            Self::Load(_) | Self::Exercise(_) => Priority::Vital,
             _ => Priority::Routine,
         }
     }

@@ -25,6 +25,7 @@ pub enum Advice {
     RaiseParentLimit,
     FitStepInGrace,
     WaitForRequests,
+    StopTrafficFirst,
     EndStreams,
     WaitForJobs,
     ReadTheError,
@@ -109,6 +110,10 @@ impl Advice {
             Self::FitStepInGrace => {
                 "Give this step a timeout that fits inside the platform's grace period, or raise that period. If the \
                  kill came sooner, look for an out-of-memory kill."
+            }
+            Self::StopTrafficFirst => {
+                "Have the load balancer stop sending first: fail readiness, and keep serving for a few seconds before \
+                 closing anything. `lastgasp run --drain-delay` does that."
             }
             Self::WaitForRequests => {
                 "Stop accepting connections, then wait for the running requests before closing their connections or \

@@ -1,6 +1,8 @@
 //! Init duties and the process tree: starts the app, passes signals on, reaps, and records what it sees.
 
+mod activity;
 mod app_journal;
+mod bystander;
 mod connections;
 mod entrypoint;
 mod family;
@@ -25,7 +27,9 @@ mod tree;
 mod undeclared;
 mod watch;
 
+pub use activity::{is_app_busy, listening};
 pub use app_journal::AppJournal;
+pub use bystander::Bystander;
 pub use last_resort::LastResort;
 pub use memory::Memory;
 pub use orders::{Order, Remote, remote_control};
@@ -33,5 +37,4 @@ pub use policy::Policy;
 pub use prepare::{AppSpec, Prepared};
 pub use signals::Signals;
 pub use start::Streams;
-pub use tree::activity;
 pub use watch::{Ended, Milestone};

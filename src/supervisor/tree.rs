@@ -1,7 +1,9 @@
 //! The processes that the app started.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{LazyLock, OnceLock};
+use std::io;
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::{Pid, getpgrp, getsid};
@@ -13,6 +15,9 @@ use crate::runtimes::tooling::{self, Program};
 
 /// What was below this process before the app: a shell starts `2> >(gzip)` and then becomes us.
 static STRANGERS: OnceLock<Vec<Stat>> = OnceLock::new();
+
+/// The process groups that we have started beside the app.
+static BYSTANDERS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 
 /// gVisor shows every mask as empty, and ours is full.
 static SHOWS_MASKS: LazyLock<bool> =
@@ -26,8 +31,24 @@ pub(super) fn note_strangers() {
     let _ = STRANGERS.set(if has_children() { descendants() } else { Vec::new() });
 }
 
+/// Starts a command that leads a process group of its own, and is none of the app's. Gives the group's id.
+pub(super) fn start_stranger(command: &mut Command) -> io::Result<i32> {
+    let mut groups = BYSTANDERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let group = command.spawn()?.id() as i32;
+    groups.push(group);
+    Ok(group)
+}
+
+/// Call this once the group has ended, as its id may be used again.
+pub(super) fn forget_stranger(group: i32) {
+    BYSTANDERS.lock().unwrap_or_else(PoisonError::into_inner).retain(|&known| known != group);
+}
+
 /// Whether a child of ours is a stranger, or the orphan of one.
 fn is_stranger(child: &Stat) -> bool {
+    if BYSTANDERS.lock().unwrap_or_else(PoisonError::into_inner).contains(&child.pgrp) {
+        return true;
+    }
     // On a terminal the app is in our own group, so that group tells nothing.
     let has_telling_group = || child.pgrp != getpgrp().as_raw() || child.tty_nr == 0;
     STRANGERS.get().into_iter().flatten().any(|stranger| {
@@ -124,23 +145,4 @@ pub(super) fn describe(stat: &Stat, when: Moment, signal: i32, sockets: Option<&
         sockets: sockets.and_then(|table| table.of(stat.pid)),
     };
     Entry::now(Event::Process(process)).in_process(stat.pid as u32)
-}
-
-/// What the app's processes are doing.
-#[derive(Debug)]
-pub struct Activity {
-    /// The TCP ports that they listen on.
-    pub ports: Vec<u16>,
-    /// One is computing or waiting for the disk.
-    pub busy: bool,
-}
-
-/// Looks at each of the app's processes.
-pub fn activity() -> Activity {
-    let processes = descendants();
-    let table = SocketTable::default();
-    Activity {
-        ports: processes.iter().filter_map(|stat| table.of(stat.pid)).flat_map(|sockets| sockets.listening).collect(),
-        busy: processes.iter().any(|stat| matches!(stat.state, 'R' | 'D')),
-    }
 }

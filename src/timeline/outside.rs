@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Fact, WorkItem};
-use crate::journal::{Crash, Event, Moment, Process, Request, Sent, Unanswered};
+use super::{Fact, Rehearsal, WorkItem};
+use crate::journal::{Crash, Event, Moment, Process, Sent, Unanswered};
 
 /// The supervisor's facts, each kind in the order of the journal.
 #[derive(Debug, Default)]
@@ -14,9 +14,9 @@ pub struct Outside<'a> {
     pub sent: Vec<Fact<'a, Sent>>,
     /// The processes that it looked at.
     pub processes: Vec<Fact<'a, Process>>,
-    /// Each move of a rehearsal's requests.
-    pub requests: Vec<Fact<'a, Request>>,
-    /// Those of them that were in flight when the shutdown began.
+    /// The rest of the work that `check` gave the app.
+    pub rehearsal: Rehearsal<'a>,
+    /// Its requests that were in flight during the shutdown.
     pub work: Vec<WorkItem<'a>>,
     /// The connections that closed while their clients waited.
     pub unanswered: Vec<&'a Unanswered>,
@@ -38,14 +38,19 @@ impl<'a> Outside<'a> {
                     outside.by_moment.insert((process.when, fact.pid), outside.processes.len());
                     outside.processes.push(fact.of(process));
                 }
-                Event::Request(request) => outside.requests.push(fact.of(request)),
                 Event::Unanswered(closed) if fact.line > begin => outside.unanswered.push(closed),
                 Event::Crash(crash) => outside.crash = outside.crash.or(Some(crash)),
                 _ => {}
             }
         }
-        outside.work = WorkItem::of_requests(&outside.requests, begin);
+        (outside.rehearsal, outside.work) = Rehearsal::of(facts, begin);
         outside
+    }
+
+    /// Whether `check` sent requests, and started no client of the user's that may have sent more.
+    pub fn sent_all_requests(&self) -> bool {
+        let has_sent = !self.work.is_empty() || !self.rehearsal.loads.is_empty();
+        has_sent && self.rehearsal.exercises.is_empty()
     }
 
     /// One process as it was in one moment, if it was looked at then.

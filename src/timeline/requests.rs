@@ -29,13 +29,24 @@ impl RequestCounts {
     pub(super) fn of(timeline: &Timeline) -> Self {
         let is_over = !matches!(timeline.conclusion, Conclusion::Open | Conclusion::Unheard);
         let mut counts = Self::default();
-        if timeline.outside.work.is_empty() {
+        let outside = &timeline.outside;
+        // A rehearsal's client knows best how its own requests ended.
+        counts.add(tally(&outside.work), is_over && timeline.was_cut_off());
+        for load in &outside.rehearsal.loads {
+            counts
+                .add(Tally { finished: load.finished, failed: load.failed, cut: load.cut, ..Tally::default() }, false);
+        }
+        if !outside.sent_all_requests() {
+            let mut inside = Self::default();
             for process in timeline.inside.apps_and_runners() {
-                counts.add(tally_of(process), is_over && timeline.has_gone(process));
+                inside.add(tally_of(process), is_over && timeline.has_gone(process));
             }
-        } else {
-            // A rehearsal's client knows best how its own requests ended.
-            counts.add(tally(&timeline.outside.work), is_over && timeline.was_cut_off());
+            if inside.total() >= counts.total() {
+                counts = inside;
+            }
+        } else if !outside.rehearsal.loads.is_empty() {
+            // From outside, a load's health checks and refused connections may look like requests.
+            return counts;
         }
         // The supervisor also sees the connection of each request that was cut.
         let closed: u64 = timeline.outside.unanswered.iter().map(|closed| u64::from(closed.count)).sum();
@@ -50,6 +61,10 @@ impl RequestCounts {
         self.cut += u64::from(tally.cut) + if is_gone { u64::from(tally.running) } else { 0 };
         self.early += u64::from(tally.early);
         self.early_failed += u64::from(tally.early_failed);
+    }
+
+    fn total(&self) -> u64 {
+        self.by_state().iter().map(|(_, number)| number).sum()
     }
 
     /// Each count, under the name of its state.

@@ -1,8 +1,6 @@
 //! Requests and jobs, whether a probe saw them or a rehearsal sent them.
 
-use std::collections::BTreeMap;
-
-use super::{Fact, clip};
+use super::{Fact, clip, seconds};
 use crate::journal::{Frame, Key, Request, RequestState, Work, WorkKind, WorkState};
 
 /// One request or job.
@@ -19,6 +17,10 @@ pub struct WorkItem<'a> {
     pub stream: bool,
     /// It was in flight at the signal.
     pub early: bool,
+    /// It is one of a rehearsal's steady stream.
+    pub is_load: bool,
+    /// Its connection was reset, so the app may never have read it.
+    pub was_reset: bool,
     pub state: WorkState,
     pub status: Option<u16>,
     pub error: Option<&'a str>,
@@ -85,24 +87,28 @@ impl<'a> WorkItem<'a> {
         matches!(self.state, WorkState::Running | WorkState::Cut)
     }
 
-    /// A rehearsal's requests that were in flight at or after line `begin`.
-    pub(super) fn of_requests(requests: &[Fact<'a, Request>], begin: usize) -> Vec<Self> {
-        let mut items = BTreeMap::new();
-        for fact in requests {
-            let Request { id, name, state, status, stream, error, .. } = fact.what;
-            let item = items.entry(id).or_insert_with(|| Self::running(WorkKind::Request, "http", name, fact));
-            item.early = item.first_line < begin;
-            item.stream |= stream;
-            item.status = status.or(item.status);
-            let state = match state {
-                RequestState::Sent | RequestState::Answering | RequestState::Unknown => WorkState::Running,
-                RequestState::Cut => WorkState::Cut,
-                RequestState::Answered | RequestState::Closed if item.status >= Some(500) => WorkState::Failed,
-                RequestState::Answered | RequestState::Closed => WorkState::Done,
-            };
-            item.reach(state, error.as_deref(), fact);
+    /// A rehearsal's request, as its first event has it, in a shutdown that begins at line `begin`.
+    pub(super) fn of_request(first: &Fact<'a, Request>, begin: usize) -> Self {
+        Self {
+            early: first.line < begin,
+            is_load: first.what.load,
+            start: ((first.at - seconds(first.what.age.unwrap_or_default())) * 1e6).round() / 1e6,
+            ..Self::running(WorkKind::Request, "http", &first.what.name, first)
         }
-        items.into_values().filter(|item| item.last_line > begin).collect()
+    }
+
+    pub(super) fn follow(&mut self, fact: &Fact<'a, Request>) {
+        let request = fact.what;
+        self.stream |= request.stream;
+        self.was_reset |= request.reset;
+        self.status = request.status.or(self.status);
+        let state = match request.state {
+            RequestState::Cut => WorkState::Cut,
+            RequestState::Answered | RequestState::Closed if self.status >= Some(500) => WorkState::Failed,
+            RequestState::Answered | RequestState::Closed => WorkState::Done,
+            _ => WorkState::Running,
+        };
+        self.reach(state, request.error.as_deref(), fact);
     }
 }
 

@@ -1,25 +1,39 @@
-//! `lastgasp check`: starts the app, puts requests in flight, sends SIGTERM and reports.
+//! `lastgasp check`: starts the app, puts work in flight, sends the stop signal and reports.
 
 mod arguments;
+mod connection;
+mod driver;
+mod exercise;
+mod load;
 mod progress;
 mod ready;
+mod repeat;
 mod requests;
-
-use std::sync::Arc;
-use std::time::Duration;
+mod target;
 
 use anyhow::{Context, anyhow};
 pub(super) use arguments::CheckArguments;
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use driver::Driver;
+use repeat::Runs;
+use tokio::sync::watch;
+use tokio::task::LocalSet;
 
 use crate::console::say;
 use crate::export::Report;
 use crate::journal::{Settings, Supervisor};
-use crate::supervisor::{AppJournal, Ended, Order, Policy, Prepared, Remote, Signals, Streams, remote_control};
+use crate::supervisor::{Ended, Milestone, Policy, Signals, Streams, remote_control};
 
-/// Once the app is dead its connections close at once; this only bounds one that a proxy holds.
-const CONNECTIONS_CLOSE: Duration = Duration::from_millis(250);
+/// How far a run has come. It never goes back.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    LeadingUp,
+    /// The signal has been ordered, and may or may not have been sent.
+    Signalling,
+    Stopping,
+    Ended,
+    /// The app was killed, with no shutdown.
+    CalledOff,
+}
 
 enum Rehearsed {
     Reported(Box<Report>),
@@ -29,10 +43,28 @@ enum Rehearsed {
 
 impl CheckArguments {
     pub(super) fn execute(self) -> anyhow::Result<u8> {
-        match self.rehearse(Signals::block())? {
-            Rehearsed::Reported(report) => self.output.print(&report),
-            Rehearsed::Interrupted(signal) => Ok(128 + signal as u8),
+        let signals = Signals::block();
+        let mut runs = Runs::default();
+        for number in 1..=self.repeat {
+            let run = format!("run {number} of {}", self.repeat);
+            if self.repeat > 1 {
+                progress::show(&run);
+            }
+            match self.rehearse(signals) {
+                Ok(Rehearsed::Reported(report)) => runs.add(*report, &self.output),
+                Ok(Rehearsed::Interrupted(signal)) => return Ok(128 + signal as u8),
+                // The fault may be why the app does not start again.
+                Err(error) if runs.has_fault() => {
+                    say(format_args!("{run}: {error:#}"));
+                    break;
+                }
+                Err(error) if number > 1 => return Err(error.context(run)),
+                Err(error) => return Err(error),
+            }
         }
+        let report = runs.worst().context("there was no run")?;
+        report.limits.misfires.iter().for_each(say);
+        self.output.print(&report)
     }
 
     fn rehearse(&self, signals: Signals) -> anyhow::Result<Rehearsed> {
@@ -55,17 +87,25 @@ impl CheckArguments {
             kills_leftovers: true,
             ..Policy::default()
         };
-        let app_gone = CancellationToken::new();
-        let (ended, exercised) = std::thread::scope(|scope| {
-            let exercise = scope.spawn(|| runtime.block_on(self.exercise(&prepared, journal, &remote, &app_gone)));
-            let ended = app.watch(policy, Some(&orders), |_| {});
-            app_gone.cancel();
-            (ended, exercise.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let stage = watch::Sender::new(Stage::LeadingUp);
+        let driver = Driver { arguments: self, prepared: &prepared, journal, remote: &remote, signals, stage: &stage };
+        let on_milestone = |milestone| {
+            if milestone == Milestone::ShutdownBegan {
+                driver.advance(Stage::Stopping);
+            }
+        };
+        let (ended, driven) = std::thread::scope(|scope| {
+            let driving = scope.spawn(|| LocalSet::new().block_on(&runtime, driver.drive()));
+            let ended = app.watch(policy, Some(&orders), on_milestone);
+            driver.advance(if matches!(ended, Ended::Exited(_)) { Stage::Ended } else { Stage::CalledOff });
+            (ended, driving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         runtime.shutdown_background();
         let content = journal.read();
         journal.remove(true);
-        exercised?;
+        if let Some(signal) = driven? {
+            return Ok(Rehearsed::Interrupted(signal));
+        }
         match ended {
             Ended::Interrupted(signal) => Ok(Rehearsed::Interrupted(signal)),
             Ended::Exited(status) => match Report::of(&content?) {
@@ -73,34 +113,5 @@ impl CheckArguments {
                 None => Err(anyhow!("the app ended with status {status} before the signal")),
             },
         }
-    }
-
-    /// Runs beside the init loop, which it steers through `remote`.
-    async fn exercise(
-        &self,
-        prepared: &Prepared,
-        journal: &Arc<AppJournal>,
-        remote: &Remote,
-        app_gone: &CancellationToken,
-    ) -> anyhow::Result<()> {
-        let mut connections = JoinSet::new();
-        let lead_up = async {
-            progress::show("waiting for the app to be ready");
-            ready::wait(self).await?;
-            prepared.look_at_sockets();
-            for (id, target) in (0..).zip(&self.request) {
-                progress::show(format_args!("sending {}", target.name()));
-                connections.spawn(target.send(id, Arc::clone(journal)).await?);
-            }
-            tokio::time::sleep(self.signal_after).await;
-            anyhow::Ok(())
-        };
-        let Some(led_up) = app_gone.run_until_cancelled(lead_up).await else { return Ok(()) };
-        led_up.inspect_err(|_| remote.send(Order::Abort))?;
-        remote.send(Order::Stop);
-        app_gone.run_until_cancelled(progress::while_stopping(self.deadline)).await;
-        app_gone.cancelled().await;
-        let _ = tokio::time::timeout(CONNECTIONS_CLOSE, connections.join_all()).await;
-        Ok(())
     }
 }

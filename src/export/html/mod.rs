@@ -3,6 +3,7 @@
 mod findings;
 mod report;
 mod waterfall;
+mod work;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use report::{report, report_with_links};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{findings, outcome_badge, page, waterfall};
+use super::{findings, outcome_badge, page, waterfall, work};
 use crate::export::text::{Inert, explain, limits, utc};
 use crate::export::{Report, ReportOwner};
 
@@ -23,6 +23,7 @@ pub fn report_with_links(report: &Report, links: Markup) -> String {
         }
         (facts(report))
         (findings::section(&report.findings))
+        (work::section(report))
         (waterfall::section(report))
         @if !report.owners.is_empty() { (owners(&report.owners)) }
         @if !limits.is_empty() {

@@ -1,28 +1,71 @@
-//! The steps as bars on one time axis.
+//! The work in flight and the steps, as bars on one time axis.
 
 use std::fmt::{self, Formatter};
 
 use textwrap::core::display_width;
 
 use super::{DIM, Inert, style};
-use crate::export::{Report, ReportStep, rows};
+use crate::export::rows::{self, Row};
+use crate::export::{Report, ReportStep, ReportWork};
 use crate::timeline::{StepOutcome, count, span};
 
 const BAR_CELLS: usize = 28;
 const MAX_LABEL_CHARS: usize = 44;
+const MAX_WORK_ROWS: usize = 12;
 const MAX_INDENT: usize = 6;
 
 pub(super) fn write(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    if report.steps.is_empty() {
+    let rows = rows::notable(&rows::all(report));
+    let work = ReportWork::notable(&report.work, MAX_WORK_ROWS);
+    let step_labels: Vec<_> = rows.iter().map(|row| label(&row.step.label(), row.depth)).collect();
+    let work_labels: Vec<_> = work.iter().map(|work| label(&work.name, 0)).collect();
+    let widest = step_labels.iter().chain(&work_labels).map(|label| display_width(label)).max();
+    let width = widest.unwrap_or(0).max("step".len());
+    write_work(out, report, &work, &work_labels, width)?;
+    write_steps(out, report, &rows, &step_labels, width)
+}
+
+fn axis(extent: f64) -> String {
+    format!("0 {:─>cells$}", format!(" {}", span(extent)), cells = BAR_CELLS - 2)
+}
+
+fn write_work(
+    out: &mut Formatter<'_>,
+    report: &Report,
+    rows: &[&ReportWork],
+    labels: &[String],
+    width: usize,
+) -> fmt::Result {
+    if rows.is_empty() {
         return Ok(());
     }
-    let rows = rows::notable(&rows::all(report));
-    let labels: Vec<_> = rows.iter().map(|row| label(row.step, row.depth)).collect();
-    let width = labels.iter().map(|label| display_width(label)).max().unwrap_or(0).max("step".len());
     let extent = report.extent();
-    let axis = format!("0 {:─>cells$}", format!(" {}", span(extent)), cells = BAR_CELLS - 2);
-    writeln!(out, "\n{DIM}  {:width$}  {axis}  {:>7}  {:>7}{DIM:#}", "step", "took", "timeout")?;
-    for (row, label) in rows.iter().zip(&labels) {
+    writeln!(out, "\n{DIM}  {:width$}  {}  {:>7}  {:>7}{DIM:#}", "work", axis(extent), "took", "status")?;
+    for (work, label) in rows.iter().zip(labels) {
+        let style = style(work.tone());
+        let padding = " ".repeat(width - display_width(label));
+        let bar = work_bar(work, extent);
+        let took = span(work.duration_seconds);
+        let status = work.status.map_or("-".to_owned(), |status| status.to_string());
+        writeln!(
+            out,
+            "  {label}{padding}  {style}{bar}{style:#}  {took:>7}  {status:>7}  {style}{}{style:#}",
+            work.verdict()
+        )?;
+    }
+    match report.work.len() - rows.len() {
+        0 => Ok(()),
+        hidden => writeln!(out, "{DIM}  and {hidden} more; --format json or html has them{DIM:#}"),
+    }
+}
+
+fn write_steps(out: &mut Formatter<'_>, report: &Report, rows: &[Row], labels: &[String], width: usize) -> fmt::Result {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let extent = report.extent();
+    writeln!(out, "\n{DIM}  {:width$}  {}  {:>7}  {:>7}{DIM:#}", "step", axis(extent), "took", "timeout")?;
+    for (row, label) in rows.iter().zip(labels) {
         let (step, style, verdict) = (row.step, style(row.tone()), row.verdict());
         let (padding, bar) = (" ".repeat(width - display_width(label)), bar(step, extent));
         let ran = Some(step.duration_seconds).filter(|_| step.outcome != StepOutcome::Skipped);
@@ -40,8 +83,8 @@ pub(super) fn write(out: &mut Formatter<'_>, report: &Report) -> fmt::Result {
 }
 
 /// A long name loses its middle, since siblings differ at the end.
-fn label(step: &ReportStep, depth: usize) -> String {
-    let mut label: Vec<_> = format!("{}{}", "  ".repeat(depth.min(MAX_INDENT)), Inert(&step.label())).chars().collect();
+fn label(name: &str, depth: usize) -> String {
+    let mut label: Vec<_> = format!("{}{}", "  ".repeat(depth.min(MAX_INDENT)), Inert(name)).chars().collect();
     if label.len() > MAX_LABEL_CHARS {
         label.splice(MAX_LABEL_CHARS / 2..=label.len() - MAX_LABEL_CHARS / 2, ['…']);
     }
@@ -59,6 +102,20 @@ fn bar(step: &ReportStep, extent: f64) -> String {
         _ if ran.contains(&at) => '█',
         _ if at == first && ran.is_empty() => '▏',
         _ if allowed.contains(&at) => '·',
+        _ => ' ',
+    };
+    (0..BAR_CELLS).map(draw).collect()
+}
+
+/// The time from the signal until it ended. An arrow marks work that began before the signal.
+fn work_bar(work: &ReportWork, extent: f64) -> String {
+    let cell = |seconds: f64| (seconds / extent * BAR_CELLS as f64).round() as usize;
+    let first = cell(work.start_seconds).min(BAR_CELLS - 1);
+    let ran = first..cell(work.end_seconds());
+    let draw = |at: usize| match at {
+        0 if work.start_seconds < 0.0 => '◀',
+        _ if ran.contains(&at) => '█',
+        _ if at == first => '▏',
         _ => ' ',
     };
     (0..BAR_CELLS).map(draw).collect()

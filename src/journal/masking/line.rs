@@ -46,7 +46,7 @@ fn known_field(field: &[u8], event: &[u8], is_nested: bool) -> Option<Treatment>
         b"name" | b"label" | b"function" | b"at" | b"via" | b"package" | b"program" | b"script" | b"what" | b"call"
         | b"target" | b"open" | b"launcher" | b"node" | b"node_env" => Treatment::Text(Kind::Name),
         b"event" | b"outcome" | b"state" | b"kind" | b"form" | b"role" | b"reason" | b"how" | b"when" | b"source"
-        | b"resource" | b"runtime" | b"supervisor" | b"signal" | b"handles_signal" | b"code" => {
+        | b"resource" | b"runtime" | b"supervisor" | b"signal" | b"handles_signal" | b"stopped" | b"code" => {
             Treatment::Text(Kind::Name)
         }
         // These hold numbers. They are listed so that no rule is asked about them on every line.

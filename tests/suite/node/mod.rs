@@ -3,6 +3,7 @@
 mod awaits;
 mod cases;
 mod check;
+mod check_work;
 mod correct;
 mod counts;
 mod faulty;

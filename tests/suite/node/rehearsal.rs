@@ -33,8 +33,8 @@ impl Rehearsal {
     }
 
     pub fn without_ready(program: &str) -> Self {
-        let (mut command, port) = (lastgasp(&["check", "--format", "json"]), free_port());
-        command.current_dir(programs()).env("PORT", port.to_string());
+        let (mut command, port) = (lastgasp(&["check"]), free_port());
+        command.current_dir(programs()).env("PORT", port.to_string()).env("LASTGASP_FORMAT", "json");
         Self { command, port, program: program.split(' ').map(str::to_owned).collect() }
     }
 
@@ -50,8 +50,21 @@ impl Rehearsal {
 
     /// `request` reads `METHOD /path`.
     pub fn request(self, request: &str) -> Self {
+        self.with_url("--request", request)
+    }
+
+    pub fn load(self, request: &str) -> Self {
+        self.with_url("--load", request)
+    }
+
+    fn with_url(self, flag: &str, request: &str) -> Self {
         let request = request.replacen(" /", &format!(" http://127.0.0.1:{}/", self.port), 1);
-        self.flags(&["--request", &request])
+        self.flags(&[flag, &request])
+    }
+
+    /// Prints the report as `format` in place of JSON.
+    pub fn shown_as(self, format: &str) -> Self {
+        self.env("LASTGASP_FORMAT", format)
     }
 
     /// For a program that never ends by itself.

@@ -65,7 +65,7 @@ fn a_request_in_flight_is_named_by_the_plain_words_of_its_path() {
     run.wait_for("holding");
     let summary = run.terminate().stderr;
     report_on(&hub, scene.report()["id"].as_str().unwrap(), |report| report["outcome"] == "faulty");
-    for text in [scene.read("report.json"), summary, stored_by(&hub)] {
+    for text in [scene.read("journal.jsonl"), scene.read("report.json"), summary, stored_by(&hub)] {
         assert_says(&text, "/users/***/reset/***");
         assert!(!text.contains(WORD), "{text}");
     }
