@@ -6,6 +6,7 @@ packages=(
   chromium chromium-driver dumb-init fonts-dejavu-core g++ postgresql prometheus prometheus-alertmanager prometheus-pushgateway
   openssl python3 redis-server systemd time tini uidmap util-linux
   dnsmasq-base iproute2 libfaketime python3-botocore
+  haproxy nginx
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 

@@ -11,5 +11,6 @@ mod page;
 mod python;
 mod reports;
 mod runner;
+mod services;
 mod support;
 mod wrapper;

@@ -50,7 +50,7 @@ impl Driver<'_> {
         tokio::task::yield_now().await;
         self.remote.send(Order::Stop);
         let deadline = Instant::now() + self.arguments.deadline;
-        self.while_app_runs(progress::while_stopping(self.arguments.deadline)).await;
+        self.while_app_runs(progress::while_stopping(self.prepared.stop_signal, self.arguments.deadline)).await;
         self.while_app_runs(std::future::pending::<()>()).await;
         if *self.stage.borrow() == Stage::CalledOff {
             return Ok(None);

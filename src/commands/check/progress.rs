@@ -5,6 +5,7 @@ use std::io::{IsTerminal, stderr};
 use std::time::Duration;
 
 use crate::console::say;
+use crate::journal::signal_name;
 use crate::timeline::span;
 
 const REMINDER: Duration = Duration::from_secs(3);
@@ -15,8 +16,8 @@ pub(super) fn show(message: impl Display) {
     }
 }
 
-pub(super) async fn while_stopping(deadline: Duration) {
-    show(format_args!("sent SIGTERM; the app has {} to stop", span(deadline.as_secs_f64())));
+pub(super) async fn while_stopping(signal: i32, deadline: Duration) {
+    show(format_args!("sent {}; the app has {} to stop", signal_name(signal), span(deadline.as_secs_f64())));
     let mut left = deadline;
     while left > REMINDER {
         tokio::time::sleep(REMINDER).await;

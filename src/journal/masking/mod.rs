@@ -1,6 +1,8 @@
 //! Takes credentials and personal data out of texts. The rules are in `rules.txt`, and the probes apply them too.
 
 mod line;
+#[cfg(test)]
+mod probe_tests;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -54,7 +56,10 @@ fn is_too_plain_to_match(kind: Kind, text: &str) -> bool {
 
 fn without_own_secrets(text: &str) -> Cow<'_, str> {
     let mut text = Cow::from(text);
-    for (name, value) in std::env::vars_os() {
+    let mut variables: Vec<_> = std::env::vars_os().collect();
+    // One secret may hold another.
+    variables.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+    for (name, value) in variables {
         let value = value.to_string_lossy();
         if value.len() >= MIN_SECRET_BYTES
             && text.contains(&*value)

@@ -1,7 +1,7 @@
 use super::*;
 
 /// Each text of the shared vectors, with its kind and what it must become.
-fn vectors() -> Vec<(Kind, String, String)> {
+pub(super) fn vectors() -> Vec<(Kind, String, String)> {
     let source = include_str!("../../../tests/masking/vectors.txt");
     let mut vectors: Vec<(Kind, String, String)> = Vec::new();
     let mut kind = Kind::Error;
