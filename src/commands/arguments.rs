@@ -27,7 +27,7 @@ pub(super) enum Command {
     /// Be a service's entrypoint: pass signals on, record its shutdown and report it
     #[cfg(target_os = "linux")]
     Run(super::run::RunArguments),
-    /// Rehearse a shutdown: start the app, put requests in flight, send SIGTERM and report
+    /// Rehearse a shutdown: start the app, put work in flight, signal it and report
     #[cfg(target_os = "linux")]
     Check(super::check::CheckArguments),
     /// Be the hub that counts shutdowns and serves their metrics, or with --watch a sidecar

@@ -37,6 +37,11 @@ pub fn is_app_busy() -> bool {
     tree::descendants().iter().any(|stat| is_busy(stat.pid))
 }
 
+/// The memory that the app's processes take.
+pub fn resident_pages() -> u64 {
+    tree::descendants().iter().map(|stat| stat.rss).sum()
+}
+
 pub(super) fn is_busy(pid: i32) -> bool {
     let threads = Process::new(pid).and_then(|process| process.tasks()).into_iter().flatten().flatten();
     threads.flat_map(|thread| thread.stat()).any(|stat| matches!(stat.state, 'R' | 'D'))

@@ -27,7 +27,7 @@ mod tree;
 mod undeclared;
 mod watch;
 
-pub use activity::{is_app_busy, listening};
+pub use activity::{is_app_busy, listening, resident_pages};
 pub use app_journal::AppJournal;
 pub use bystander::Bystander;
 pub use last_resort::LastResort;

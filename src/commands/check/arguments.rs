@@ -17,9 +17,8 @@ const HELP: &str = "\
 Exits 0, 1 on a finding, or 2 when nothing was proved: the app never became ready or ended before the signal,
 a request or exercise failed before the signal, or the shutdown could not be verified.
 
-Examples:
-  lastgasp check --request 'GET http://127.0.0.1:3000/slow' -- node app.js
-  lastgasp check --load 'POST http://127.0.0.1:8000/orders @order.json' --repeat 5 -- gunicorn app:app";
+Example:
+  lastgasp check --request 'GET http://127.0.0.1:3000/slow' -- node app.js";
 
 #[derive(Args)]
 #[command(override_usage = "lastgasp check [OPTIONS] -- <CMD>...", after_help = HELP)]

@@ -142,12 +142,14 @@ impl Load {
         let _ = self.stage.clone().wait_for(|&stage| stage >= Stage::Stopping).await;
         loop {
             sleep(HEALTH_CHECK_INTERVAL).await;
+            let is_ready = match readiness {
+                Some(readiness) => matches!(timeout(HEALTH_CHECK_TIMEOUT, readiness.ask_readiness()).await, Ok(Ok(()))),
+                None => true,
+            };
             if self.client.connect().await.is_err() {
                 return self.take_out_of_service(LoadStop::Listener);
             }
-            if let Some(readiness) = readiness
-                && !matches!(timeout(HEALTH_CHECK_TIMEOUT, readiness.ask_readiness()).await, Ok(Ok(())))
-            {
+            if !is_ready {
                 return self.take_out_of_service(LoadStop::Readiness);
             }
         }

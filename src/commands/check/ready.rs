@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::CheckArguments;
 use super::connection::Client;
-use crate::supervisor::{is_app_busy, listening};
+use crate::supervisor::{is_app_busy, listening, resident_pages};
 use crate::timeline::span;
 
 const POLL: Duration = Duration::from_millis(20);
@@ -25,6 +25,12 @@ const IDLE: Duration = Duration::from_secs(1);
 
 /// One that is never idle, such as a busy worker, is taken to have started after this long.
 const BUSY: Duration = Duration::from_secs(5);
+
+/// That wait goes on until its memory has not grown for this long.
+const GROWTH_PAUSE: Duration = Duration::from_secs(2);
+
+/// On a crowded machine one look can take longer than that moment, and miss a process that has just forked.
+const MIN_IDLE_LOOKS: u32 = 3;
 
 /// A port that no request goes to, and on which the app accepts nothing for this long, is not waited for.
 const SIDE_PORT_PATIENCE: Duration = Duration::from_secs(15);
@@ -57,7 +63,7 @@ async fn by_asking(client: &Client, problem: &mut String) {
 async fn by_watching(arguments: &CheckArguments, problem: &mut String) {
     *problem = "it listens on no port".to_owned();
     let ports: Vec<u16> = arguments.request.iter().chain(&arguments.load).map(|target| target.port()).collect();
-    let mut addresses = listening_addresses(&ports).await;
+    let mut addresses = listening_addresses(&ports, arguments.ready_timeout / 2).await;
     if addresses.is_empty() {
         return;
     }
@@ -78,9 +84,17 @@ async fn by_watching(arguments: &CheckArguments, problem: &mut String) {
 }
 
 /// Where the app listens, once it has opened `ports` or has come to rest. Empty for an app with no port.
-async fn listening_addresses(ports: &[u16]) -> Vec<SocketAddr> {
+async fn listening_addresses(ports: &[u16], longest_loading: Duration) -> Vec<SocketAddr> {
+    let started = Instant::now();
     let mut rest = Rest::new();
+    let mut most_pages = 0;
     loop {
+        // A JVM may be busy for a long time before it listens, but unlike a busy worker it is still growing.
+        let pages = resident_pages();
+        if pages > most_pages && started.elapsed() < longest_loading {
+            most_pages = pages;
+            rest.give_up = rest.give_up.max(Instant::now() + GROWTH_PAUSE);
+        }
         let addresses: Vec<_> = listening().iter().map(|socket| socket.address).collect();
         let has_settled = rest.has_lasted(IDLE, is_app_busy());
         // The first port may be a debugger's or a metrics server's, and the requests' port a proxy's.
@@ -120,19 +134,23 @@ pub(super) async fn until_quiet(is_busy: impl Fn() -> bool) {
 
 /// How long processes have been idle.
 struct Rest {
-    first_look: Instant,
     last_busy: Instant,
+    idle_looks: u32,
+    /// When to stop waiting for processes that are never idle.
+    give_up: Instant,
 }
 
 impl Rest {
     fn new() -> Self {
-        Self { first_look: Instant::now(), last_busy: Instant::now() }
+        Self { last_busy: Instant::now(), idle_looks: 0, give_up: Instant::now() + BUSY }
     }
 
     fn has_lasted(&mut self, time: Duration, is_busy: bool) -> bool {
+        self.idle_looks += 1;
         if is_busy {
             self.last_busy = Instant::now();
+            self.idle_looks = 0;
         }
-        self.last_busy.elapsed() >= time || self.first_look.elapsed() > BUSY
+        self.last_busy.elapsed() >= time && self.idle_looks >= MIN_IDLE_LOOKS || Instant::now() > self.give_up
     }
 }

@@ -6,11 +6,12 @@ const http = require('node:http');
 
 const style = process.argv[2];
 let stopping = false;
+let ready = true;
 
 const server = http.createServer(async (request, response) => {
   const url = new URL(request.url, 'http://localhost');
   const cameLate = stopping;
-  if (url.pathname === '/health') return response.writeHead(stopping && style === 'fails-readiness' ? 503 : 200).end();
+  if (url.pathname === '/health') return response.writeHead(ready ? 200 : 503).end();
   if (url.pathname !== '/work') return response.writeHead(Number(url.pathname.slice(1)) || 404).end();
   if (cameLate && style === 'drops-late-requests') return request.socket.destroy();
 
@@ -35,6 +36,7 @@ process.on('SIGTERM', () => {
   stopping = true;
   if (style === 'cuts' || (style === 'cuts-once' && isSecondRun())) server.closeAllConnections();
   const servesOn = style.endsWith('-late-requests') || style === 'fails-readiness';
-  setTimeout(() => server.close(), servesOn ? 1000 : 0);
+  setTimeout(() => (ready = false), style === 'fails-readiness' ? 0 : 700).unref();
+  setTimeout(() => server.close(), servesOn ? 2000 : 0);
 });
 server.listen(process.env.PORT, '127.0.0.1');

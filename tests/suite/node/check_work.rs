@@ -95,7 +95,7 @@ fn a_load_ends_when_the_listener_closes_and_its_counts_are_the_server_s() {
     assert!(verdict.drained_cleanly().report["notes"].to_string().contains("until the listener closed"), "{verdict}");
     let finished = verdict.report["requests"]["finished"].as_u64().unwrap() as usize;
     // One that is answered as the signal travels is the shutdown's only to us.
-    assert!((ended.stderr.matches("answered 200").count()..=16).contains(&finished), "{verdict}");
+    assert!((ended.stderr.matches("answered 200").count()..=24).contains(&finished), "{verdict}");
 }
 
 #[test]

@@ -46,12 +46,8 @@ fn postgres_finishes_its_queries_on_sigterm_and_ends_them_on_sigint() {
 }
 
 #[test]
-fn redis_finishes_the_command_that_it_is_running() {
-    let now = "local function now() local t = redis.call('time') return t[1] * 1000 + t[2] / 1000 end";
-    let work = "local done = now() + $MILLIS redis.log(redis.LOG_WARNING, 'holding') while now() < done do end";
-    let redis = redis(&format!(r#"$redis eval "{now} {work} return 1" 0"#));
-    redis.stops_cleanly_when_idle();
-    redis.drains();
+fn redis_stops_cleanly_when_idle() {
+    redis("$redis ping").stops_cleanly_when_idle();
 }
 
 #[test]

@@ -19,6 +19,9 @@ public final class Work extends HttpServlet {
       Thread.interrupted();
       LockSupport.parkNanos(end - System.nanoTime());
     }
+    // Tomcat waits for this method, and not for a response that is still in its buffer.
+    response.setContentLength(2);
     response.getWriter().print("ok");
+    response.flushBuffer();
   }
 }
