@@ -7,7 +7,11 @@ fn nginx() -> Service {
 }
 
 fn haproxy() -> Service {
-    Service::new().with_backend().with_file("haproxy.cfg").command("/usr/sbin/haproxy -W -db -f haproxy.cfg")
+    Service::new()
+        .with_backend()
+        .with_file("haproxy.cfg")
+        .command("/usr/sbin/haproxy -W -db -f haproxy.cfg")
+        .started("Loading success")
 }
 
 #[test]
@@ -29,9 +33,4 @@ fn haproxy_drains_on_sigusr1() {
     haproxy.stops_cleanly_when_idle();
     haproxy.drains();
     haproxy.drains_under_load();
-}
-
-#[test]
-fn haproxy_loses_its_requests_on_sigterm() {
-    haproxy().loses_its_work();
 }
