@@ -20,7 +20,12 @@ enum Blocked<'t> {
 }
 
 fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
-    let waited = timeline.deadline.is_some() || timeline.was_cut_off() && timeline.duration >= WAITED_SECONDS;
+    let is_cut_off = timeline.deadline.is_some() || timeline.was_cut_off() && timeline.duration >= WAITED_SECONDS;
+    // A process manager may give up on a worker, and then end well itself.
+    let was_given_up = |app: &Watched| app.killed_by().is_some_and(|kill| kill.at >= WAITED_SECONDS);
+    let is_held =
+        |app: &&Watched| app.leaving.is_none() && !app.holders().is_empty() && (is_cut_off || was_given_up(app));
+    let waited = is_cut_off || timeline.inside.apps().any(|app| is_held(&app));
     let causes = [signal_not_forwarded::RULE, loop_blocked::RULE, connection_holds_drain::RULE];
     let is_explained = causes.iter().any(|cause| earlier.has(cause))
         || earlier.has(&multiple_owners::RULE) && timeline.runtime.handlers == HandlerModel::LastWins
@@ -38,7 +43,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
 
     let is_held_by = |process: &Watched, kind| process.holders().iter().any(|holder| holder.kind == kind);
     let goes_on = |holder: &Holder| holder.kind == HolderKind::Server || holder.form.as_deref() == Some("main");
-    let held = timeline.inside.apps_and_runners().filter(|app| app.leaving.is_none() && !app.holders().is_empty());
+    let held = timeline.inside.apps_and_runners().filter(is_held);
     // A parent that waits for its children is held by whatever holds them.
     let fault = match held.min_by_key(|app| is_held_by(app, HolderKind::Child)) {
         Some(process) if process.closes.is_empty() && process.holders().iter().any(goes_on) => {
@@ -135,6 +140,13 @@ mod tests {
         assert_eq!(then(&[RETURNED, THREAD, DEADLINE, KILLED]), ["exit-blocked"]);
         assert_eq!(then(&[RETURNED, THREAD, KILLED]), ["exit-blocked", "abnormal-exit"]);
         assert_eq!(then(&[RETURNED, THREAD, "5 alive", "5 lost"]), ["exit-blocked"]);
+    }
+
+    #[test]
+    fn a_worker_that_its_parent_gives_up_on_is_named_unless_the_kill_came_at_once() {
+        let kill = |at| format!(r#"{at} kill "pid":6,"signal":"SIGKILL","target":7"#);
+        assert_eq!(then(&[RETURNED, THREAD, &kill(5.0), EXIT]), ["exit-blocked"]);
+        assert_eq!(then(&[RETURNED, THREAD, &kill(0.5), EXIT]), NOTHING);
     }
 
     #[test]

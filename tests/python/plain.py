@@ -252,6 +252,20 @@ async def handles_its_errors():
         say("gave up")
 
 
+async def abandons_its_timers():
+    async def limit():
+        await asyncio.sleep(30)
+
+    async def show_progress():
+        while True:
+            say("draining")
+            await asyncio.sleep(1)
+
+    await wait_for_signal()
+    tasks = [asyncio.create_task(one()) for one in (store.aclose, limit, show_progress)]
+    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+
+
 async def cancels_everything():
     async def stop():
         others = [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]
@@ -358,6 +372,20 @@ def ignores_its_flag():
     on_stop(stopping.set)
     ready()
     queue.Queue().get()
+
+
+def holds_the_interpreter():
+    on_stop(stopping.set)
+    ready()
+    stopping.wait()
+    say(sum(range(10**12)))
+
+
+def queue_is_never_read():
+    on_stop(lambda: sys.exit(0))
+    globals()["results"] = multiprocessing.Queue()
+    globals()["results"].put("x" * 1_000_000)
+    idle()
 
 
 def thread_lingers():

@@ -45,6 +45,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "_lastgasp/stacks.py",
     "_lastgasp/standalone.py",
     "_lastgasp/startup.py",
+    "_lastgasp/starving.py",
     "_lastgasp/steps.py",
     "_lastgasp/tracks.py",
     "_lastgasp/waits.py",

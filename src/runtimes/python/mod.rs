@@ -4,6 +4,8 @@ mod advice;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cli")]
+mod dump;
+#[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
 mod tooling;

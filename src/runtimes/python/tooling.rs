@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::ensure;
 
 use super::command::{Options, is_interpreter, service};
-use super::{RUNTIME, files};
+use super::{RUNTIME, dump, files};
+use crate::journal::Thread;
 use crate::runtimes::Runtime;
 use crate::runtimes::launchers::Launcher;
 use crate::runtimes::tooling::{Identity, Invocation, ProbeFile, Program, Tooling};
@@ -55,6 +56,10 @@ impl Tooling for PythonTooling {
         }
         invocation.set_variable("PYTHONPATH", path);
         Ok(())
+    }
+
+    fn take_stacks(&self, program: &Program) -> anyhow::Result<Vec<Thread>> {
+        Ok(program.pid.map(dump::of_process).unwrap_or_default())
     }
 }
 

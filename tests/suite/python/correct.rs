@@ -38,7 +38,7 @@ fn watchdogs_daemons_and_children_that_are_stopped_are_no_fault() {
 
 #[test]
 fn cancelled_tasks_and_errors_that_the_app_handles_are_no_fault() {
-    for name in ["leaves_tasks_to_run", "handles_its_errors", "cancels_everything"] {
+    for name in ["leaves_tasks_to_run", "handles_its_errors", "cancels_everything", "abandons_its_timers"] {
         assert_clean(&OLDEST_AND_NEWEST, name, &[]);
     }
 }

@@ -55,13 +55,28 @@ fn clean_up_that_is_cut_or_never_starts_is_named() {
     Service::supervised(&[], &plain("3.12", "cuts_its_thread")).stop().finds(&["dispose-unfinished"]).names(&["flush"]);
 }
 
+fn rehearse(name: &str) -> Verdict {
+    let mut check =
+        lastgasp(&["check", "--format", "json", "--deadline", "3s", "--", &python("3.12"), "plain.py", name]);
+    let ended = Running::start(check.current_dir(programs())).wait();
+    Verdict { report: ended.json(), context: ended.stderr }
+}
+
 #[test]
 fn a_rehearsal_names_the_finally_that_a_missing_handler_skips() {
-    let mut check =
-        lastgasp(&["check", "--format", "json", "--", &python("3.12"), "plain.py", "finally_without_handler"]);
-    let ended = Running::start(check.current_dir(programs())).wait();
-    let verdict = Verdict { report: ended.json(), context: ended.stderr };
-    verdict.finds(&["no-handler", "cleanup-skipped"]).names(&[&line_of("plain.py", "def finally_without", "flush")]);
+    let line = line_of("plain.py", "def finally_without", "flush");
+    rehearse("finally_without_handler").finds(&["no-handler", "cleanup-skipped"]).names(&[&line]);
+}
+
+#[test]
+fn a_rehearsal_names_a_call_into_c_that_lets_no_other_thread_run() {
+    rehearse("holds_the_interpreter").names(&["holds_the_interpreter", &line_of("plain.py", "", "10**12")]);
+}
+
+#[test]
+fn a_queue_that_nobody_reads_is_named() {
+    let service = Service::supervised(&["--deadline", "2s"], &plain("3.12", "queue_is_never_read"));
+    service.stop().finds(&["exit-blocked"]).names(&["QueueFeederThread"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::net::TcpStream;
 use serde_json::json;
 
 use super::service::{NEWEST_VENV, Service, VENV, Verdict, line_of};
-use crate::support::{Running, eventually};
+use crate::support::{Running, eventually, repo};
 
 const FINISHES: &str = "/slow?ms=1500";
 const FAILS: &str = "/fail?ms=1500";
@@ -98,6 +98,13 @@ fn requests_that_gunicorn_kills_at_its_graceful_timeout_are_counted_and_named() 
 fn a_sync_worker_that_never_gets_to_its_handler_is_named_and_its_master_is_not() {
     let service = Service::supervised(&["--deadline", "2s"], "gunicorn wsgi:app -b 127.0.0.1:PORT");
     stop_while_serving(service, &["/blocking"]).finds(&["work-abandoned"]).names(&[&line_of("wsgi.py", "", "recv")]);
+}
+
+#[test]
+fn a_thread_that_holds_a_worker_until_gunicorn_kills_it_is_named() {
+    let mut service = server("gunicorn app:app --graceful-timeout 2");
+    service.command.current_dir(repo("tests/causes/py-gunicorn-thread-lingers"));
+    stop_while_serving(service, &[]).finds(&["exit-blocked"]).names(&["refresh_gauges"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import cleanups, journal, owners, places, role
+from . import cleanups, journal, lookout, owners, places, role
 from .patch import observe, on_success, safely
 
 TYPE_CHECKING = False
@@ -39,6 +39,13 @@ def watch_multiprocessing(module: Any) -> None:
         return on_success(lambda: _say(process.pid, function, at))
 
     observe(module.BaseProcess, "start", starting)
+
+
+def watch_child_start(module: Any) -> None:
+    """A parent may stop a child by a message, or only wait for it, so that the child never hears a signal."""
+    if role.is_rehearsal:
+        # Each child calls this once, just before its target.
+        observe(module, "_close_stdin", lookout.start)
 
 
 def watch_resource_tracker(module: Any) -> None:

@@ -22,6 +22,7 @@ class Lifespan:
         # uvicorn's LifespanOn.
         self.runner = runner
         self.codes: list[tuple[CodeType, dict[str, Any]]] = []
+        self.hooks: list[Any] = []
         self.cleanups: list[cleanups.Cleanup] = []
         # Those in a `finally` or a `with`, each with its generator.
         self._protected: list[tuple[cleanups.Cleanup, Callable[[], Any]]] = []
@@ -32,6 +33,7 @@ class Lifespan:
                 for hook in getattr(frame.f_locals.get("self"), "on_shutdown", []):
                     code = places.code_of(hook)
                     if code and places.is_app(code):
+                        self.hooks.append(hook)
                         self.cleanups.append(cleanups.note("lifespan", places.name_of(hook), places.at(code)))
 
     def _note(self, generator: Any) -> None:

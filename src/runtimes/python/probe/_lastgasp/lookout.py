@@ -14,7 +14,7 @@ from _signal import SIG_BLOCK, SIG_SETMASK, pthread_sigmask, valid_signals
 from _thread import allocate_lock, get_native_id, start_new_thread
 from time import monotonic, sleep
 
-from . import journal, owners, patch, role
+from . import journal, owners, patch, places, role
 
 _WAIT_SECONDS = 0.1 if role.is_rehearsal else 0.5
 _LEAVE_SECONDS = 2.0
@@ -52,7 +52,12 @@ _has_forked = False
 def _look() -> float | None:
     """Returns the time until the next look."""
     global _has_seen_begin
-    if role.is_stopping or _has_seen_begin:
+    if role.is_rehearsal and not role.is_forked:
+        from . import starving
+
+        starving.postpone()
+    # An idle worker is spared the loading of the rest.
+    if role.is_stopping or (_has_seen_begin and (role.is_rehearsal or _runs_app_code())):
         from . import shutdown
 
         return shutdown.look()
@@ -63,6 +68,13 @@ def _look() -> float | None:
 
         skipped.note_standing()
     return None
+
+
+def _runs_app_code() -> bool:
+    from . import chains
+
+    frames = chains.of_thread(role.main_thread)
+    return places.first_app(frames) is not None or any(map(chains.is_work, frames))
 
 
 def start() -> None:
@@ -94,17 +106,20 @@ def stop() -> None:
         give_up = monotonic() + _LEAVE_SECONDS
         while monotonic() < give_up and (not thread.native_id or os.path.exists(f"/proc/self/task/{thread.native_id}")):
             sleep(0.0002)
+        if f"{__package__}.starving" in sys.modules:
+            sys.modules[f"{__package__}.starving"].stop()
 
 
 def post_in_worker() -> None:
     """gunicorn's workers put the signal off during a blocking call, and Celery's are never sent it."""
     if role.is_forked and _parent_handles_signal and not _has_forked and not _thread:
         start()
-        if "celery.signals" in sys.modules:
-            patch.observe(sys.modules["celery.signals"].worker_process_shutdown, "send", join_shutdown)
+        signal = getattr(sys.modules.get("celery.signals"), "worker_process_shutdown", None)
+        if signal:
+            patch.observe(signal, "send", lambda **_: join_shutdown() if signal.receivers else None)
 
 
-def join_shutdown(*_: object, **__: object) -> None:
+def join_shutdown() -> None:
     """For a process that is ending and has heard no signal."""
     if not role.is_stopping and journal.has_begun():
         from . import shutdown

@@ -66,7 +66,7 @@ def _parent(code: CodeType | None) -> tracks.Track | None:
     if parent is None or any(map(chains.is_work, parent.read())):
         return None
     parent.look()
-    return parent if parent.is_cleaning and not source.only_waits_to_exit(code) else None
+    return parent if parent.is_cleaning and not source.is_no_cleanup(code) else None
 
 
 def _begin(track: tracks.Track, parent: tracks.Track, code: CodeType) -> None:

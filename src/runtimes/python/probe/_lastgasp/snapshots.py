@@ -52,7 +52,8 @@ class Snapshot:
             thread = self._objects.get(ident)
             if thread is None or not frames or ident == role.main_thread or id(frames[-1]) in self._shown:
                 continue
-            if places.first_app(frames) or not (thread.daemon or _is_idle(frames)):
+            is_waiting = self._waits.follow(frames) is not frames
+            if places.first_app(frames) or not (thread.daemon or _is_idle(frames) or is_waiting):
                 kind = "background" if thread.daemon else "foreground"
                 entries.append(self._entry(frames, role=kind, name=masking.mask("name", thread.name)))
         for task in self._waits.tasks[:_MAX_OF_A_ROLE]:
@@ -69,6 +70,10 @@ class Snapshot:
         if work.running or any(track.innermost_step() or track.owner for track in tracks.active):
             return []
         waits_in = [(places.package(frame.f_code), frame.f_code.co_name) for frame in self._main]
+        if ("multiprocessing", "_finalize_join") in waits_in:
+            feeders = [frames for frames in self._waits.threads.values() if any(map(_is_feeder, frames))]
+            feeding = [stacks.place(stacks.spots(list(filter(_is_feeder, frames)))[0]) for frames in feeders]
+            return _counted([{"kind": "thread", "label": "QueueFeederThread", **place} for place in feeding])
         if ("multiprocessing", "_exit_function") in waits_in:
             processes = list(sys.modules["multiprocessing.process"]._children)
             return _counted([{"kind": "child", **children.noted.get(one.pid, {})} for one in processes])
@@ -79,7 +84,10 @@ class Snapshot:
         if spot is None or any(package == "multiprocessing" for package, _ in waits_in[-3:]):
             return []
         kind = "task" if spot[0].co_flags & chains.COROUTINE_FLAG else "thread"
-        return _counted([{"kind": kind, "form": "main" if _goes_on(spot) else None, **stacks.place(spot)}])
+        is_on_main = kind == "thread" and spot in stacks.spots(self._main)
+        form = "main" if _goes_on(spot) else None
+        label = "MainThread" if is_on_main and not form else None
+        return _counted([{"kind": kind, "form": form, "label": label, **stacks.place(spot)}])
 
     def _thread_holder(self, ident: int) -> journal.Fields | None:
         thread = self._objects[ident]
@@ -102,6 +110,11 @@ def _goes_on(spot: stacks.Spot) -> bool:
     if not role.has_heard or steps.any_started() or any(track.is_cleaning for track in mains):
         return False
     return any(code is spot[0] for track in mains for code, _ in track.stack())
+
+
+def _is_feeder(frame: FrameType) -> bool:
+    """Whether it writes to a multiprocessing.Queue, which holds the exit until someone has read it all."""
+    return frame.f_code.co_name == "_feed" and places.package(frame.f_code) == "multiprocessing"
 
 
 def _is_idle(frames: list[FrameType]) -> bool:

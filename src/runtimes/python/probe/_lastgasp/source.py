@@ -31,6 +31,8 @@ class Statement:
         self.last = max(self.first, self.last)
         self.name = _name(node)
         self.is_raise = isinstance(node, ast.Raise)
+        self.leaves_loop = isinstance(node, (ast.Break, ast.Return, ast.Raise))
+        self.is_forever = isinstance(node, ast.While) and isinstance(node.test, ast.Constant) and not around
         self.is_with = isinstance(node, (ast.With, ast.AsyncWith))
         enclosing = [outer for outer, part in around if part == "body"] + [node]
         loops = [outer for outer in enclosing if isinstance(outer, (ast.While, ast.For, ast.AsyncFor))]
@@ -151,13 +153,21 @@ def statement_at(code: CodeType, line: int) -> Statement | None:
     return next((one for one in reversed(statements(code)) if one.first <= line <= one.last), None)
 
 
+def is_no_cleanup(code: CodeType) -> bool:
+    """Whether a function is a watchdog, a timer or an endless loop. Nobody means to wait for those."""
+    everything = statements(code)
+    is_timer = [one.callee for one in everything if one.name] == ["sleep"] and everything[-1].callee == "sleep"
+    is_endless = any(one.is_forever for one in everything) and not any(one.leaves_loop for one in everything)
+    return is_timer or is_endless or _only_waits_to_exit(code)
+
+
 def has_nothing_left(code: CodeType, line: int) -> bool:
     """Whether cutting a function at this line loses nothing. The tasks that it waits for are judged on their own."""
     rest = [one for one in statements(code) if one.is_action and one.last >= line]
-    return only_waits_to_exit(code, line) or [one.name for one in rest] in (["asyncio.gather"], ["asyncio.wait"])
+    return _only_waits_to_exit(code, line) or [one.name for one in rest] in (["asyncio.gather"], ["asyncio.wait"])
 
 
-def only_waits_to_exit(code: CodeType, line: int = 0) -> bool:
+def _only_waits_to_exit(code: CodeType, line: int = 0) -> bool:
     """Whether all that a function has left to do is to wait and then end the process, as a watchdog does."""
     rest = [one for one in statements(code) if one.is_action and one.last >= line]
     ends = [one for one in rest if one.callee in _EXITS or one.name.endswith("loop.stop")]

@@ -53,6 +53,7 @@ def install() -> None:
         "uvloop": lambda module: signals.watch_loops(module.Loop),
         "subprocess": children.watch_subprocess,
         "multiprocessing.process": children.watch_multiprocessing,
+        "multiprocessing.util": children.watch_child_start,
         "multiprocessing.resource_tracker": children.watch_resource_tracker,
         "multiprocessing.forkserver": children.watch_fork_server,
     }

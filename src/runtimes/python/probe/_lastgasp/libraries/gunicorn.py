@@ -62,8 +62,8 @@ def _ending(_: object, request: Any, __: object = None, response: Any = None) ->
         ours.end("failed")
 
 
-def _see_error(app: object, error: BaseException) -> None:
-    """Flask turns an error into a 500 before gunicorn sees it."""
+def _see_error(_: object, error: BaseException) -> None:
+    """Flask and Django turn an error into a 500 before gunicorn sees it."""
     greenlet = _current_greenlet()
     for request in list(work.running.values()):
         if isinstance(request, _Request) and request._ident == role.thread_id() and request._greenlet is greenlet:
@@ -116,6 +116,8 @@ def watch(_: object) -> None:
     _replace_hook("post_request", lambda hook: StandIn(hook, _ending))
     if "flask.app" in sys.modules:
         observe(sys.modules["flask.app"].Flask, "handle_exception", _see_error)
+    if "django.core.handlers.exception" in sys.modules:
+        observe(sys.modules["django.core.handlers.exception"], "response_for_exception", _see_error)
     for server in frame.f_locals.get("servers", []):
         for greenlet in list(server.pool):
             _find_running(chains.of_greenlet(greenlet), role.main_thread, greenlet)

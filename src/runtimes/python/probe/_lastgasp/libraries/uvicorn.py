@@ -137,6 +137,8 @@ def _lifespan_ending(runner: Any) -> None:
     track = hooks.track_task(task)
     for code, namespace in lifespan.codes:
         skipped.has_run_code(code, namespace)
+    for hook in lifespan.hooks:
+        skipped.has_run(hook)
     if len(lifespan.codes) == 1:
         track.named = lifespan.codes[0][0]
     at = places.at(track.named) if track.named else None
