@@ -7,6 +7,7 @@ packages=(
   openssl python3 redis-server systemd time tini uidmap util-linux
   dnsmasq-base iproute2 libfaketime python3-botocore
   haproxy nginx
+  libgeronimo-annotation-1.3-spec-java libjetty9-java liblog4j2-java libspring-context-java libspring-expression-java tomcat10-common
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 

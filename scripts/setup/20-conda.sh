@@ -28,3 +28,9 @@ install helm kubernetes-helm
 for version in 2.7 3.8 3.9 3.10 3.11 3.12 3.13 3.14; do
   install "python$version" "python=$version"
 done
+
+install jdk8 openjdk=8
+# It builds the agent's jar, whose bytes depend on the compiler.
+install jdk17 openjdk=17.0.18
+install jdk25 openjdk=25.0.2
+install go go-nocgo=1.26
