@@ -6,6 +6,7 @@ use super::stopping::Stop;
 use super::whereabouts::own_function;
 use super::{connection_holds_drain, multiple_owners};
 use crate::journal::Thread;
+use crate::runtimes::HandlerModel;
 
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, basis: Basis::Never, find };
 
@@ -24,7 +25,8 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
 
     let mut sightings = Vec::new();
     for (position, step) in innermost(timeline, is_unfinished) {
-        if step.closes != Some(Resource::Server) || !earlier.has(&connection_holds_drain::RULE) {
+        let drain_is_named = step.closes == Some(Resource::Server) && earlier.has(&connection_holds_drain::RULE);
+        if !drain_is_named && !was_halted_harmlessly(timeline, step) {
             let fault = Unfinished::Step(step, Stop::of(timeline, step.pid));
             sightings.push(Sighting::of(fault).in_step(timeline, position));
         }
@@ -50,6 +52,20 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
         }
     }
     sightings
+}
+
+/// Hooks that run side by side are all waited for, so only a halt ends their process early. The app's last hook may end
+/// so to choose the status, and a hook that only stops the logging may be cut by that.
+fn was_halted_harmlessly(timeline: &Timeline, step: &TimedStep) -> bool {
+    let Stop::Exited(leaving) = Stop::of(timeline, step.pid) else { return false };
+    if timeline.runtime_of(step.pid).handlers != HandlerModel::SideBySide || step.parent.is_some() {
+        return false;
+    }
+    let is_passive = |step: &TimedStep| {
+        step.owner.and_then(|owner| timeline.owners.get(step.pid, owner)).is_some_and(|owner| owner.is_passive())
+    };
+    let open = timeline.steps.iter().filter(|other| other.open && other.pid == step.pid && !is_passive(other));
+    is_passive(step) || leaving.is_none() && timeline.exit_code() == Some(0) && open.take(2).count() == 1
 }
 
 impl<'t> Unfinished<'t> {
@@ -177,6 +193,18 @@ mod tests {
         };
         assert_eq!(killed_with(r#"{"function":"drain"}"#)[0], "dispose-unfinished:signal handler");
         assert_eq!(killed_with(r#"{"function":"retry","library":true}"#)[0], "exit-blocked");
+    }
+
+    #[test]
+    fn the_last_of_hooks_that_run_side_by_side_may_halt_the_process() {
+        let logging = r#"0 listener "pid":7,"owner":2,"signal":"SIGTERM","package":"java""#;
+        let logs = r#"0 start "pid":7,"component":"logs","owner":2"#;
+        let hook = r#"0 start "pid":7,"component":"db","owner":1"#;
+        let other = r#"0 start "pid":7,"component":"mail""#;
+        assert_eq!(found(&[JVM, BEGIN, LISTENER, logging, hook, logs, EXIT]), NOTHING);
+        assert_eq!(found(&[JVM, BEGIN, LISTENER, hook, other, EXIT]).len(), 2);
+        assert_eq!(found(&[JVM, BEGIN, LISTENER, hook, r#"1 exit "code":1"#])[0], "dispose-unfinished:db");
+        assert_eq!(found(&[PROBE, BEGIN, LISTENER, hook, EXIT]), ["dispose-unfinished:db"]);
     }
 
     #[test]

@@ -13,6 +13,8 @@ const AT_ONCE_SECONDS: f64 = 0.25;
 enum NoHandler<'t> {
     /// The probe saw no listener for the signal, but perhaps one for another.
     Inside { instead: Option<&'t Owner<'t>> },
+    /// The runtime ran its hooks, and none was the app's.
+    NoHook,
     /// The kernel's mask shows none.
     InMask { name: &'t str },
     /// Some runtimes catch the signal even with no handler, and then raise it again. So does an app that has cleaned up.
@@ -34,11 +36,17 @@ fn has_status_of(timeline: &Timeline, signal: &str) -> bool {
 
 fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, signal: &str) -> Option<Sighting<'t>> {
     let pid = Some(process.pid);
-    if process.role != Role::Main || timeline.owners.standing(pid, signal).any(|owner| !owner.is_passive()) {
+    // Where the runtime ends the process by itself, a telemetry library's hook does not stand in for the app's.
+    let exits_anyway = process.runtime.unhandled == Unhandled::Exits;
+    let handles = |owner: &Owner| !(owner.is_passive() || exits_anyway && owner.is_telemetry());
+    if process.role != Role::Main || timeline.owners.standing(pid, signal).any(handles) {
         return None;
     }
     let died_of_it = match &process.leaving {
-        Some(leaving) if process.runtime.unhandled == Unhandled::Exits => leaving.what.how == Departure::Raise,
+        Some(leaving) if exits_anyway => {
+            return (leaving.what.how == Departure::Raise).then(|| Sighting::of(NoHandler::NoHook).in_process(pid));
+        }
+        None if exits_anyway && timeline.exit()?.signal.is_none() => false,
         // Such a package stands in for the default action. With nothing open, its callbacks are the clean-up.
         Some(leaving) => {
             process.runtime.is_passive(leaving.what.package.as_deref()) && leaving.what.leaves_something_open()
@@ -85,6 +93,7 @@ impl Fault for NoHandler<'_> {
                     instead.unwrap_or_default()
                 )
             }
+            Self::NoHook => format!("The app has no shutdown hook, so {signal} ended it after {after}."),
             Self::InMask { name } => format!("{name} has no handler for {signal} and died of it after {after}."),
             Self::DiedAtOnce { name } => {
                 format!(
@@ -131,6 +140,15 @@ mod tests {
         assert_eq!(found(&[BEGIN, &seen(false), SENT, DIES]), ["no-handler"]);
         assert_eq!(found(&[BEGIN, &seen(true), SENT, DIES]), NOTHING);
         assert_eq!(found(&[ASKED, BEGIN, &seen(true), SENT, CUT, DIES]), ["no-handler", "work-abandoned:http"]);
+    }
+
+    #[test]
+    fn a_runtime_that_exits_by_itself_needs_a_hook_of_the_app_s() {
+        let ending = [r#"0 leaving "pid":7,"how":"raise""#, r#"0.01 exit "code":143,"supervisor":true"#];
+        let tracing = r#"0 listener "pid":7,"owner":2,"signal":"SIGTERM","package":"io.opentelemetry""#;
+        assert_eq!(found(&[JVM, BEGIN, SENT, tracing, HEARD, ending[0], ending[1]]), ["no-handler"]);
+        assert_eq!(found(&[JVM, BEGIN, SENT, LISTENER, HEARD, ending[0], ending[1]]), NOTHING);
+        assert_eq!(found(&[JVM, BEGIN, SENT, ending[1]]), NOTHING);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::whereabouts::blocks_the_loop;
 use crate::journal::Holder;
+use crate::runtimes::HandlerModel;
 
 /// The component of a handler that no package added.
 const OWN_HANDLER: &str = "signal handler";
@@ -31,7 +32,10 @@ pub(super) fn slow_handlers<'t>(timeline: &'t Timeline<'t>) -> Vec<SlowHandler<'
     let inside = timeline.inside.apps().filter(was_killed).filter_map(|app| inside(timeline, app));
     let mut handlers: Vec<_> = inside.collect();
     if handlers.is_empty() && timeline.was_cut_off() {
-        let unprobed = timeline.threads.processes().filter(|&pid| timeline.inside.probed(pid).is_none());
+        // A probe that waits for the runtime's hooks has no turn while the app handles the signal itself.
+        let has_had_no_turn = |app: &Watched| app.runtime.handlers == HandlerModel::SideBySide && app.heard.is_empty();
+        let unprobed =
+            timeline.threads.processes().filter(|&pid| timeline.inside.probed(pid).is_none_or(has_had_no_turn));
         let cleans_up = |&pid: &Option<u32>| {
             timeline.threads.in_process(pid).iter().any(|thread| thread.role == ThreadRole::Cleanup)
         };

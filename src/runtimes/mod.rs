@@ -1,6 +1,10 @@
 //! What differs from one language's runtime to the next. Each has a folder, and is one value of [`Runtime`].
 
 mod advice;
+#[cfg(feature = "cli")]
+mod dumps;
+pub mod go;
+pub mod jvm;
 pub mod launchers;
 pub mod node;
 #[cfg(feature = "cli")]
@@ -13,7 +17,7 @@ pub mod tooling;
 pub use advice::Advice;
 
 /// Every runtime that we know.
-pub static ALL: &[&Runtime] = &[&node::RUNTIME, &python::RUNTIME, &rust::RUNTIME];
+pub static ALL: &[&Runtime] = &[&node::RUNTIME, &python::RUNTIME, &jvm::RUNTIME, &go::RUNTIME, &rust::RUNTIME];
 
 /// What the rules need to know of a runtime. They ask this, and never its name.
 #[derive(Clone, Copy, Debug)]

@@ -8,11 +8,11 @@ use std::path::Path;
 use nix::sys::signal::Signal;
 
 pub use super::program::Program;
-use super::{Runtime, node, python};
+use super::{Runtime, go, jvm, node, python};
 use crate::journal::{Crash, Thread};
 
 /// Every runtime that the supervisor looks for.
-pub static ALL: &[&dyn Tooling] = &[&node::NodeTooling, &python::PythonTooling];
+pub static ALL: &[&dyn Tooling] = &[&node::NodeTooling, &python::PythonTooling, &jvm::JvmTooling, &go::GoTooling];
 
 /// The part of a runtime that needs the operating system.
 pub trait Tooling: Sync {

@@ -86,7 +86,8 @@ impl Shutdown {
         family.record(Entry::now(Event::Deadline(Deadline { seconds })));
         family.describe(Moment::Deadline, self.signal(), |_| true);
         self.stacks = None;
-        dump_at_deadline(&family.app.signals).into_iter().for_each(|entry| family.record(entry));
+        let rehearsal = family.app.prepared.invocation.rehearsal;
+        dump_at_deadline(&family.app.signals, rehearsal).into_iter().for_each(|entry| family.record(entry));
         family.kill();
     }
 

@@ -17,18 +17,16 @@ use crate::journal::{Entry, StackSource, Stacks};
 use crate::runtimes::tooling;
 use crate::supervisor::signals::SignalQueue;
 
-/// A process that has printed nothing by then catches the signal.
-const FIRST_WORD: Duration = Duration::from_millis(200);
-
-/// The most that the dumps put the kill off.
+/// The most that the dumps put the kill off. Each word is a write of its own, so a long dump is cut there.
 const ALL_DUMPS: Duration = Duration::from_millis(500);
+const ALL_DUMPS_IN_REHEARSAL: Duration = Duration::from_secs(4);
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// The `stacks` of each such process. They may be left stopped, so kill them next.
-pub(in crate::supervisor) fn dump_at_deadline(signals: &SignalQueue) -> Vec<Entry> {
+pub(in crate::supervisor) fn dump_at_deadline(signals: &SignalQueue, rehearsal: bool) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let give_up = Instant::now() + ALL_DUMPS;
+    let give_up = Instant::now() + if rehearsal { ALL_DUMPS_IN_REHEARSAL } else { ALL_DUMPS };
     for (pid, program) in working_processes() {
         let Some(tooling) = tooling::of(&program) else { continue };
         let Some(signal) = tooling.dump_signal() else { continue };
@@ -51,7 +49,8 @@ fn copy_output(pid: Pid, signal: Signal, signals: &SignalQueue, give_up: Instant
     ptrace::seize(pid, Options::PTRACE_O_TRACESYSGOOD)?;
     // SAFETY: `tgkill` takes no pointer. The thread that gets the signal is the one that prints.
     unsafe { libc::syscall(libc::SYS_tgkill, pid.as_raw(), pid.as_raw(), signal as i32) };
-    let first_word = give_up.min(Instant::now() + FIRST_WORD);
+    // A process that prints nothing for a third of the time catches the signal.
+    let first_word = Instant::now() + give_up.saturating_duration_since(Instant::now()) / 3;
     let mut text = Vec::new();
     loop {
         let until = if text.is_empty() { first_word } else { give_up };
