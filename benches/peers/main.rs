@@ -3,6 +3,7 @@
 //! The peers come from crates.io and from the Debian packages that `scripts/setup/10-debian.sh` installs.
 
 mod hub;
+mod jvm;
 mod load;
 mod probe;
 mod python;
@@ -15,7 +16,7 @@ mod support;
 mod table;
 mod wrapper;
 
-const SECTIONS: [(&str, fn()); 15] = [
+const SECTIONS: [(&str, fn()); 16] = [
     ("stop", runner::stop::times),
     ("memory", runner::stop::memory),
     ("sleep", runner::stop::critical_path),
@@ -25,6 +26,7 @@ const SECTIONS: [(&str, fn()); 15] = [
     ("wrapper", wrapper::costs),
     ("probe", probe::costs),
     ("python", python::costs),
+    ("jvm", jvm::costs),
     ("rate", hub::rate),
     ("burst", hub::burst),
     ("age", hub::age),

@@ -2,8 +2,11 @@
 
 mod causes;
 mod commands;
+mod compiled;
 mod deploy;
+mod go;
 mod hub;
+mod jvm;
 mod layers;
 mod manual;
 mod node;
