@@ -10,7 +10,7 @@ use crate::support::{Hub, Prometheus, Running, eventually, free_port, lastgasp, 
 /// A component, its timeout, the seconds it took and its outcome. Without an outcome it never ends.
 type Step = (&'static str, Option<f64>, f64, Option<&'static str>);
 
-fn journal(service: &str, owners: u32, steps: &[Step], exit: Value) -> String {
+fn journal(service: &str, owners: u32, steps: &[Step], ending: &[Value]) -> String {
     let mut t = now().floor();
     let mut lines = vec![json!({ "t": t, "event": "launch", "v": 1, "service": service })];
     lines.extend(
@@ -24,8 +24,10 @@ fn journal(service: &str, owners: u32, steps: &[Step], exit: Value) -> String {
             outcome.map(|outcome| json!({ "t": t, "event": "end", "component": component, "outcome": outcome })),
         );
     }
-    lines.push(exit);
-    lines.last_mut().unwrap()["t"] = t.into();
+    for mut line in ending.iter().cloned() {
+        line["t"] = t.into();
+        lines.push(line);
+    }
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
@@ -40,7 +42,8 @@ struct Scene {
 
 impl Scene {
     /// `api` stops three times, the second slowly and the third with a timeout. `web` runs a hook twice, and its journal
-    /// has a broken line. `job` is killed in a step. `idle` starts and keeps running. The hub restarts in between.
+    /// has a broken line. `job` is killed in a step. `mail` drops connections. `idle` starts and keeps running.
+    /// The hub restarts in between.
     fn play() -> Self {
         let (mut hub, address) = (Hub::start(), format!("127.0.0.1:{}", free_port()));
         let began = now();
@@ -49,9 +52,16 @@ impl Scene {
         let prometheus = Prometheus::scraping(&[&hub.url, &address]);
         eventually("the start", || (hub.metric("lastgasp_starts_total", &[]) == 1.0).then_some(()));
 
-        let (ok, exit) = (Some("ok"), || json!({ "event": "exit", "code": 0 }));
+        let ok = Some("ok");
+        let exit = || json!({ "event": "exit", "code": 0 });
+        let tally = |failed, cut| json!({ "event": "tally", "pid": 7, "finished": 10, "failed": failed, "cut": cut });
         let api = |cache, db, outcome| {
-            journal("api", 1, &[("cache", Some(5.0), cache, ok), ("db", Some(2.0), db, outcome)], exit())
+            journal(
+                "api",
+                1,
+                &[("cache", Some(5.0), cache, ok), ("db", Some(2.0), db, outcome)],
+                &[tally(1, 0), exit()],
+            )
         };
         let post = |hub: &Hub, id, journal: String| assert_eq!(hub.post(id, journal).status / 100, 2);
         post(&hub, "fast", api(0.125, 0.0625, ok));
@@ -59,10 +69,12 @@ impl Scene {
         hub.restart(Signal::SIGKILL);
         post(&hub, "slow", api(3.25, 0.0625, ok));
         post(&hub, "timeout", api(0.375, 2.125, Some("timeout")));
-        let twice = journal("web", 2, &[("queue", None, 0.75, ok); 2], exit());
+        let twice = journal("web", 2, &[("queue", None, 0.75, ok); 2], &[exit()]);
         post(&hub, "twice", twice.replacen('\n', "\n{broken\n", 1));
         let killed = json!({ "event": "exit", "code": 137, "signal": "SIGKILL" });
-        post(&hub, "killed", journal("job", 1, &[("upload", None, 4.0, None)], killed));
+        post(&hub, "killed", journal("job", 1, &[("upload", None, 4.0, None)], &[tally(0, 2), killed]));
+        let unanswered = json!({ "event": "unanswered", "count": 4, "port": 25 });
+        post(&hub, "dropped", journal("mail", 1, &[], &[unanswered, exit()]));
         let scraped = prometheus.scrape();
         Self { now: scraped, prometheus, began, _hub: hub, _app: app }
     }
@@ -101,7 +113,7 @@ impl Scene {
     }
 }
 
-const OUTCOMES: &str = "clean 2, faulty 2, killed 1";
+const OUTCOMES: &str = "clean 2, faulty 2, killed 1, unverified 1";
 const MEANS: &str = "cache api 1.25, db api 0.75, queue web 0.75, upload job 4";
 const BUDGETS: &str = "cache api 5, db api 2";
 
@@ -109,17 +121,17 @@ const EXPECTED: &[(&str, &str)] = &[
     ("Hub/Hubs", "1"),
     ("Scraped now/Processes", "hub 1, run 1"),
     ("Shutdowns by outcome/Shutdowns", OUTCOMES),
-    ("Lost requests/Count", "0"),
+    ("Lost requests/Count", "9"),
     ("Timeouts/Count", "1"),
     ("Duplicate hooks/Count", "1"),
     ("Slow disposes/Count", "1"),
     ("Services/Bad", "api 1, job 1, web 1"),
-    ("Services/Lost requests", ""),
-    ("Services/Unverified", ""),
-    ("Services/Shutdowns", "api 3, job 1, web 1"),
-    ("Services/Starts", "api 3, idle 1, job 1, web 1"),
-    ("Services/Owners", "api 1, job 1, web 2"),
-    ("Requests over time/Requests", ""),
+    ("Services/Lost requests", "api 3, job 2, mail 4"),
+    ("Services/Unverified", "mail 1"),
+    ("Services/Shutdowns", "api 3, job 1, mail 1, web 1"),
+    ("Services/Starts", "api 3, idle 1, job 1, mail 1, web 1"),
+    ("Services/Owners", "api 1, job 1, mail 1, web 2"),
+    ("Requests over time/Requests", "cut 2, failed 3, finished 40, unanswered 4"),
     ("Shutdowns over time/Shutdowns", OUTCOMES),
     ("Slowest components/At most", "cache api 5, db api 2.5, queue web 1, upload job 5"),
     ("Slowest components/Mean", MEANS),
@@ -132,16 +144,17 @@ const EXPECTED: &[(&str, &str)] = &[
     ("Dispose durations/Budget", BUDGETS),
     ("Dispose durations/Timed out", "db api 2"),
     ("Disposes by duration/Disposes", "0.1 2, 1 6, 5 9, 10 9, 30 9, +Inf 9"),
-    ("Shutdown durations/Mean", "api 2, job 4, web 1.5"),
-    ("Shutdown durations/At most", "api 5, job 5, web 2.5"),
+    ("Shutdown durations/Mean", "api 2, job 4, mail 0, web 1.5"),
+    ("Shutdown durations/At most", "api 5, job 5, mail 0.005, web 2.5"),
     (
         "Findings/Count",
-        "abnormal-exit job 1, dispose-timeout db api 1, dispose-unfinished upload job 1, \
-         duplicate-hook queue web 1, multiple-owners web 1, slow-dispose cache api 1",
+        "abnormal-exit job 1, connections-dropped mail 1, dispose-timeout db api 1, dispose-unfinished upload job 1, \
+         duplicate-hook queue web 1, multiple-owners web 1, slow-dispose cache api 1, work-abandoned http job 1",
     ),
     (
         "Findings over time/Findings",
-        "abnormal-exit 1, dispose-timeout 1, dispose-unfinished 1, duplicate-hook 1, multiple-owners 1, slow-dispose 1",
+        "abnormal-exit 1, connections-dropped 1, dispose-timeout 1, dispose-unfinished 1, \
+         duplicate-hook 1, multiple-owners 1, slow-dispose 1, work-abandoned 1",
     ),
     ("Dropped events/Events", "1"),
     ("Refusals and failures/Refused journals", "0"),
@@ -169,7 +182,7 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
     let milliseconds = scene.began * 1e3 - 1e3..now() * 1e3;
     let count_if_present = |metric, count| if scene.has(metric) { count } else { 0 };
     for (name, count, range) in [
-        ("Findings/Latest", 6, milliseconds),
+        ("Findings/Latest", 8, milliseconds),
         ("Memory/Used", 1, 1e5..1e12),
         ("Memory/Limit", count_if_present("lastgasp_app_memory_limit_bytes", 1), 1e6..1e13),
         ("Memory pressure/Stalled", count_if_present("lastgasp_app_memory_pressure_ratio", 2), 0.0..1.0),
@@ -195,7 +208,7 @@ fn every_panel_shows_the_known_shutdowns_exactly() {
         assert_eq!(shown, if query.name == "Hub/Hubs" { "0" } else { "" }, "{} in another namespace", query.name);
     }
     assert_eq!(choices(&scene.prometheus, "namespace"), json!([]));
-    assert_eq!(choices(&scene.prometheus, "service"), json!(["api", "idle", "job", "web"]));
+    assert_eq!(choices(&scene.prometheus, "service"), json!(["api", "idle", "job", "mail", "web"]));
     assert_eq!(choices(&scene.prometheus, "component"), json!(["cache", "db"]));
 }
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod harmless;
+mod running;
 mod settings;
 
 use serde_json::{Value, json};
@@ -28,6 +29,8 @@ fn it_wraps_labelled_pods_and_never_keeps_one_from_being_created() {
     harmless::under_pod_security(&cluster);
     harmless::under_a_full_quota(&cluster);
     harmless::for_pods_that_cannot_be_wrapped(&cluster);
+    running::a_wrapped_pod_starts_and_reports(&cluster);
+    running::the_patch_for_older_clusters_does_the_same(&cluster);
     settings::follow_the_charts_values(&cluster);
 }
 

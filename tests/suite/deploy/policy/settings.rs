@@ -83,10 +83,10 @@ pub fn follow_the_charts_values(cluster: &Cluster) {
     assert!(second.status != 0 && second.stderr.contains("MutatingAdmissionPolicy"), "{second:#?}");
 
     let values = "--set=wrap.namespaces={shop},token.existingSecret=mine,\
-                  image.repository=host:5000/lastgasp,image.tag=7,image.pullSecrets={registry,theirs}";
+                  image.repository=host:5000/lastgasp,image.tag=v7,image.pullSecrets={registry,theirs}";
     cluster.install("lastgasp", &[values]);
     let admitted = wait_until_wrapping(cluster, "shop", |pod| pod["spec"]["imagePullSecrets"].is_array());
-    assert_eq!(admitted["spec"]["initContainers"][0]["image"], "host:5000/lastgasp:7");
+    assert_eq!(admitted["spec"]["initContainers"][0]["image"], "host:5000/lastgasp:v7");
     let token = each(&app(&admitted)["env"]).find(|variable| variable["name"] == "LASTGASP_TOKEN").unwrap();
     assert_eq!(token["valueFrom"]["secretKeyRef"]["name"], "mine");
 
