@@ -1,4 +1,4 @@
-//! The hub beside Pushgateway, under a burst, and beside its younger self.
+//! The hub beside Pushgateway, under a burst or a full journal, and beside its younger self.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -7,7 +7,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::load::{drive, journal, post, post_journal};
+use crate::load::{drive, full_journal, journal, latencies, post, post_journal};
 use crate::support::{Hub, Running, command, eventually, free_port, get, lastgasp};
 use crate::table::{bounded_row, median, millis, peak_mebibytes, row, side_by_side};
 
@@ -55,7 +55,7 @@ pub fn rate() {
         1e3 * took / SHUTDOWNS as f64
     };
     let times = side_by_side(3, ours, theirs);
-    row("Hub: time a ten-component shutdown, 64 connections", times, "µs", "Pushgateway", Some(0.5));
+    row("Hub: time a ten-component shutdown, 64 connections", times, "µs", "Pushgateway", Some(0.25));
     row("Hub: peak memory in that run", (median(our_memory), median(their_memory)), "MiB", "Pushgateway", Some(0.1));
 }
 
@@ -86,6 +86,34 @@ pub fn burst() {
     };
     let took = median((0..5).map(once).collect());
     bounded_row("Hub: 2,000 pods connect and stop at once", format!("{took:.0} ms"), "1.5 s", took <= 1500.0);
+}
+
+/// A neighbour pushes one shutdown after another, first while the hub takes a full journal, and then as many to a hub
+/// that has nothing else to do.
+pub fn neighbour() {
+    let storm = full_journal(true);
+    let small = journal("api", 10);
+    let mut numbers = 0..;
+    let mut push = || numbers.next().map(|number| post_journal(number, 0, &small));
+    let busy_hub = Hub::start();
+    let quiet_hub = Hub::start();
+    let mut busy = Vec::new();
+    let mut quiet = Vec::new();
+    for round in 0..10 {
+        std::thread::scope(|scope| {
+            let sending = scope.spawn(|| assert_eq!(busy_hub.post(&format!("storm-{round}"), &storm).status, 200));
+            busy.extend(latencies(&busy_hub.url, || if sending.is_finished() { None } else { push() }));
+        });
+        let mut remaining = quiet.len()..busy.len();
+        quiet.extend(latencies(&quiet_hub.url, || remaining.next().and_then(|_| push())));
+    }
+    assert_eq!(busy_hub.metric("lastgasp_shutdowns_total", &["noisy", "faulty"]), 10.0);
+    let times = [busy, quiet].map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() * 99 / 100]
+    });
+    let what = "Hub: a neighbour's push beside an 8 MiB journal of errors, 99th percentile";
+    row(what, times.into(), "ms", "a quiet hub", Some(3.0));
 }
 
 pub fn age() {

@@ -22,6 +22,31 @@ pub fn journal(service: &str, steps: usize) -> String {
     lines + &format!("{{\"t\":{t:.6},\"event\":\"exit\",\"code\":0}}\n")
 }
 
+/// Nearly 8 MiB of steps that fail. With no errors, as many steps end well, and a field that nothing reads fills it up.
+pub fn full_journal(has_errors: bool) -> String {
+    let mut lines = r#"{"t":1798884000,"event":"begin","service":"noisy","signal":"SIGTERM"}"#.to_owned() + "\n";
+    for id in 0..7000 {
+        let error = format!(
+            "session {id}: connect ECONNREFUSED 10.0.0.5:5432 at TCPConnectWrap.afterConnect (node:net:1555:16); "
+        );
+        let text = &error.repeat(12)[..1000];
+        let ending = if has_errors { r#""outcome":"error","error""# } else { r#""outcome":"ok","padding""# };
+        writeln!(lines, r#"{{"t":1798884000,"event":"start","component":"session","id":{id},"instance":{id}}}"#)
+            .unwrap();
+        writeln!(lines, r#"{{"t":1798884001,"event":"end","id":{id},{ending}:"{text}"}}"#).unwrap();
+    }
+    lines + r#"{"t":1798884001,"event":"exit","code":0}"# + "\n"
+}
+
+/// The milliseconds that each request took on one connection. It sends them while `next` gives one.
+pub fn latencies(url: &str, next: impl FnMut() -> Option<String>) -> Vec<f64> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let mut stream = BufReader::new(runtime.block_on(TcpStream::connect(url.trim_start_matches("http://"))).unwrap());
+    std::iter::from_fn(next)
+        .map(|request| crate::table::millis(|| runtime.block_on(exchange(&mut stream, &request))))
+        .collect()
+}
+
 pub fn post(path: &str, kind: &str, body: &str) -> String {
     format!(
         "POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n\r\n{body}",

@@ -16,7 +16,7 @@ mod support;
 mod table;
 mod wrapper;
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("stop", runner::stop::times),
     ("memory", runner::stop::memory),
     ("sleep", runner::stop::critical_path),
@@ -29,8 +29,10 @@ const SECTIONS: [(&str, fn()); 16] = [
     ("jvm", jvm::costs),
     ("rate", hub::rate),
     ("burst", hub::burst),
+    ("neighbour", hub::neighbour),
     ("age", hub::age),
     ("reports", reports::formats),
+    ("errors", reports::errors),
     ("traces", reports::traces),
     ("reach", reach::share),
 ];
@@ -44,7 +46,7 @@ fn main() {
         ["hang", side, runtime, fault] => return runner::deadline::hang(side, runtime, fault),
         _ => {}
     }
-    let names = SECTIONS.map(|(name, _)| name);
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     assert!(arguments.iter().all(|argument| names.contains(argument)), "the sections are {names:?}");
     table::header();
     SECTIONS.iter().filter(|(name, _)| arguments.is_empty() || arguments.contains(name)).for_each(|(_, run)| run());

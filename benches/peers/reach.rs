@@ -1,4 +1,5 @@
 //! How many shutdowns a real Prometheus gets to see: through a hub, and from an endpoint that dies with the app.
+//! The endpoint is our own `run --listen`, so this shows what a hub is for, and compares no peer.
 
 use std::time::Duration;
 
@@ -40,6 +41,6 @@ pub fn share() {
     let (ours, theirs) = (percent("pushed"), percent("scraped"));
     let goal = if ours == 100.0 { "met" } else { "**missed**" };
     println!(
-        "| Shutdowns that reach Prometheus | {ours:.1}% | an endpoint in the process | {theirs:.1}% | | 100%: {goal} |"
+        "| Shutdowns that reach Prometheus | {ours:.1}% | `run --listen` with no hub | {theirs:.1}% | | 100%: {goal} |"
     );
 }

@@ -6,9 +6,9 @@ use std::sync::mpsc;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use prost::Message;
 
-use crate::load::journal;
+use crate::load::{full_journal, journal};
 use crate::support::{Hub, LASTGASP, command};
-use crate::table::{median, millis, peak_mebibytes, row};
+use crate::table::{median, millis, peak_mebibytes, row, side_by_side};
 
 const SIZES: [usize; 2] = [10_000, 1000];
 const ROUNDS: usize = 15;
@@ -32,10 +32,16 @@ pub fn formats() {
     }
 }
 
+pub fn errors() {
+    let [failed, sound] = [true, false].map(|has_errors| crate::support::file_of(full_journal(has_errors)));
+    let times = side_by_side(ROUNDS, || report("json", failed.path()).0, || report("json", sound.path()).0);
+    row("`report` of an 8 MiB journal of errors", times, "ms", "as large, with none", Some(2.0));
+}
+
 fn report(format: &str, journal: &Path) -> (f64, f64) {
     // A child of this large process would inherit its peak; GNU time is small.
     let mut timed = command("time");
-    timed.args(["-f", "%M", LASTGASP, "report", "--format", format]).arg(journal);
+    timed.args(["-q", "-f", "%M", LASTGASP, "report", "--format", format]).arg(journal);
     let mut kibibytes = Vec::new();
     let took = millis(|| kibibytes = timed.output().unwrap().stderr);
     (took, String::from_utf8(kibibytes).unwrap().trim().parse::<f64>().unwrap() / 1024.0)
@@ -52,7 +58,7 @@ pub fn traces() {
     runtime.spawn(axum::serve(listener, axum::Router::new().fallback(collect)).into_future());
     compare("Trace export", |steps| {
         let (hub, journal) =
-            (Hub::start_with(|hub| hub.env("OTEL_EXPORTER_OTLP_ENDPOINT", &endpoint)), journal("api", steps));
+            (Hub::start_with(|hub| hub.env("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", &endpoint)), journal("api", steps));
         let took = millis(|| {
             hub.post("one", journal);
             let mut spans = 0;

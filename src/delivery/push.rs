@@ -52,7 +52,7 @@ impl Push {
         Ok(Self { url, authorization, client: Arc::default() })
     }
 
-    /// The token in the environment, without the line reader that a secret's file often ends in.
+    /// The token in the environment, without the line feed that a secret's file often ends in.
     pub fn token() -> Option<String> {
         Some(std::env::var_os(TOKEN_VARIABLE)?.to_string_lossy().trim().to_owned()).filter(|token| !token.is_empty())
     }
@@ -62,12 +62,13 @@ impl Push {
         self.url.to_string().trim_end_matches('/').to_owned()
     }
 
-    async fn post(
-        &self,
-        Part { id, offset, bytes, replace }: Part<'_>,
-    ) -> Result<(StatusCode, Bytes), Box<dyn Error + Send + Sync>> {
-        let replace = if replace { "&replace=true" } else { "" };
-        let mut request = Request::post(format!("{}/v1/journals/{id}?offset={offset}{replace}", self.url()))
+    /// Says that journal `id` will fall silent because we are leaving, and not because its writer has died.
+    pub async fn leave(&self, id: &str) {
+        let _ = self.post(&format!("{id}?leaving=true"), Bytes::new()).await;
+    }
+
+    async fn post(&self, target: &str, bytes: Bytes) -> Result<(StatusCode, Bytes), Box<dyn Error + Send + Sync>> {
+        let mut request = Request::post(format!("{}/v1/journals/{target}", self.url()))
             .header(CONTENT_TYPE, "application/x-ndjson")
             .body(Full::new(bytes))?;
         request.headers_mut().extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
@@ -81,8 +82,9 @@ impl Push {
 
 impl Sink for Push {
     async fn send(&self, part: Part<'_>) -> Result<(), SendError> {
-        let offset = part.offset;
-        let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.post(part)).await;
+        let Part { id, offset, bytes, replace } = part;
+        let target = format!("{id}?offset={offset}{}", if replace { "&replace=true" } else { "" });
+        let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.post(&target, bytes)).await;
         let answer = answer.map_err(|_| SendError::Failed("no answer".to_owned()))?;
         let (status, body) = answer.map_err(|error| SendError::Failed(root_cause(&*error)))?;
         if status.is_success() {

@@ -9,6 +9,7 @@ use tokio::sync::{Semaphore, oneshot, watch};
 use super::store::Store;
 use super::store_thread::{Command, StoreThread};
 use super::{Health, Otlp, StateDirectory};
+use crate::export::metrics::Totals;
 use crate::journal::now;
 
 /// A handle on a running store.
@@ -18,6 +19,8 @@ pub struct Hub {
     pub(super) health: Health,
     /// Changes when an export may be waiting, and closes when the store's thread has ended.
     pub(super) exports_queued: watch::Receiver<()>,
+    /// The totals as an earlier process left them.
+    pub(super) totals_at_start: Arc<Totals>,
     /// Reading a journal takes several times its size in memory, so large ones and the others each take turns.
     pub(super) judges: Arc<[Semaphore; 2]>,
 }
@@ -34,13 +37,20 @@ impl Hub {
         let mut store = Store::open(path.as_deref(), health.clone(), now())
             .with_context(|| format!("cannot open the store {}", path.unwrap_or_default().display()))?;
         store.signals = otlp.map(Otlp::signals).unwrap_or_default();
+        let totals_at_start = Arc::new(store.totals().clone());
         let (commands, queue) = mpsc::channel();
         let (tell_queued, exports_queued) = watch::channel(());
         let (tell_silent, silent) = tokio::sync::mpsc::unbounded_channel();
         let thread = StoreThread::new(store, lost_after, health.clone(), tell_queued, tell_silent);
         let builder = std::thread::Builder::new().name("store".to_owned());
         builder.spawn(move || thread.run(&queue)).context("cannot start the store's thread")?;
-        let hub = Self { commands, health, exports_queued, judges: Arc::new([Semaphore::new(1), Semaphore::new(1)]) };
+        let hub = Self {
+            commands,
+            health,
+            exports_queued,
+            totals_at_start,
+            judges: Arc::new([Semaphore::new(1), Semaphore::new(1)]),
+        };
         tokio::spawn(hub.clone().close_silent(silent));
         Ok(hub)
     }
@@ -66,6 +76,15 @@ impl Hub {
         work: impl FnOnce(&mut Store) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.with(|store| store.change(now(), work)).await
+    }
+
+    /// See [`Store::replay_as`].
+    pub async fn replay_as(&self, label: String) -> Result<()> {
+        self.with(|store| {
+            store.replay_as(label);
+            Ok(())
+        })
+        .await
     }
 
     /// Finishes what was asked before, and closes the database.

@@ -25,6 +25,7 @@ const REFUSALS: [&str; 7] =
 #[derive(Clone, Debug)]
 pub struct Health {
     registry: Registry,
+    pub(super) role: Role,
     refused_journals: IntCounterVec,
     pub(super) evicted_journals: IntCounter,
     pub(super) forgotten_ids: IntCounter,
@@ -55,13 +56,13 @@ impl Health {
         let options = |name: &str, help: &str| Opts::new(name, help).namespace("lastgasp");
         let counter = |name: &str, help: &str| add(&registry, IntCounter::with_opts(options(name, help)));
         let gauge = |name: &str, help: &str| add(&registry, IntGauge::with_opts(options(name, help)));
-        let role = match role {
+        let role_label = match role {
             Role::Hub => "hub",
             Role::Sidecar => "sidecar",
             Role::Run => "run",
         };
         let build = add(&registry, IntGaugeVec::new(options("build_info", "Always 1."), &["version", "role"]));
-        build.with_label_values(&[env!("CARGO_PKG_VERSION"), role]).set(1);
+        build.with_label_values(&[env!("CARGO_PKG_VERSION"), role_label]).set(1);
         let refused = options("refused_journals_total", "Parts of journals that were not stored, by reason.");
         let refused_journals = add(&registry, IntCounterVec::new(refused, &["reason"]));
         REFUSALS.iter().for_each(|reason| refused_journals.with_label_values(&[reason]).reset());
@@ -84,6 +85,7 @@ impl Health {
             }
         });
         Self {
+            role,
             refused_journals,
             exports,
             evicted_journals: counter("evicted_journals_total", "Journals deleted to stay within the store's size."),

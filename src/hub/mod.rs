@@ -7,6 +7,8 @@ mod intake;
 pub mod log;
 mod otlp;
 mod pages;
+mod releases;
+mod search;
 mod state_directory;
 mod store;
 mod store_thread;

@@ -72,6 +72,11 @@ impl RequestCounts {
         [("finished", self.finished), ("failed", self.failed), ("cut", self.cut), ("unanswered", self.unanswered)]
     }
 
+    /// How many did not finish well.
+    pub fn lost(&self) -> u64 {
+        self.failed + self.cut + self.unanswered
+    }
+
     /// Such as `18 requests finished, 2 cut`. None if there was none.
     pub fn in_words(&self) -> Option<String> {
         let mut parts = Vec::new();

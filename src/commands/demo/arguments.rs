@@ -3,13 +3,14 @@
 use anyhow::{Context, Error};
 use clap::Args;
 
-use super::{Scenario, demo, serve_until_stopped};
+use super::{Scenario, serve_until_stopped, show_and_push, show_and_serve};
 use crate::commands::serve::DEFAULT_ADDRESS;
 use crate::delivery::Push;
 use crate::hub::bind;
 
 const HELP: &str = "\
-Runs until Ctrl-C. The shutdowns are: clean, slow, timed out, and with a hook run twice.
+The shutdowns are: clean, slow, timed out, and with a hook run twice. It then serves them until
+Ctrl-C. With --push it ends once the hub has them.
 
 Example:
   lastgasp demo --push http://127.0.0.1:9477";
@@ -32,12 +33,11 @@ pub struct DemoServiceArguments {
 
 impl DemoArguments {
     pub fn execute(self) -> anyhow::Result<u8> {
-        let push = self.push.as_deref().map(Push::new).transpose().map_err(Error::msg).context("--push")?;
-        let listener = match self.listen {
-            Some(address) => bind(&address),
-            None => bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0")),
-        };
-        demo(listener?, push).map_err(Error::msg)?;
+        match (self.push, self.listen) {
+            (Some(url), _) => show_and_push(&Push::new(&url).map_err(Error::msg).context("--push")?)?,
+            (None, Some(address)) => show_and_serve(bind(&address)?)?,
+            (None, None) => show_and_serve(bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0"))?)?,
+        }
         Ok(0)
     }
 }

@@ -1,4 +1,4 @@
-//! `lastgasp demo`: really starts and stops a small service in four ways, and serves the result.
+//! `lastgasp demo`: really starts and stops a small service in four ways, and serves or pushes the result.
 
 mod arguments;
 mod service;
@@ -6,11 +6,15 @@ mod service;
 use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, TcpListener};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use anyhow::{Context, Result, anyhow};
 pub use arguments::{DemoArguments, DemoServiceArguments};
+use backon::{BlockingRetryable, ConstantBuilder};
 use clap::ValueEnum;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -18,7 +22,7 @@ use service::{Scenario, serve_until_stopped};
 
 use crate::commands::serve::{Options, State, serve};
 use crate::console::{print, say};
-use crate::delivery::Push;
+use crate::delivery::{Push, Watcher};
 use crate::export::Report;
 use crate::export::text::Full;
 use crate::journal::{self, Journal, random_id};
@@ -26,48 +30,83 @@ use crate::journal::{self, Journal, random_id};
 /// The journals are whole before anybody reads them, so this never applies.
 const LOST_AFTER: Duration = Duration::from_secs(30);
 
-/// Runs the demo until SIGTERM or SIGINT.
-pub fn demo(listener: (TcpListener, SocketAddr), push: Option<Push>) -> Result<(), String> {
-    let journals = std::env::temp_dir().join(format!("lastgasp-demo-{}", random_id()));
+/// A hub that was started together with the demo may need a moment.
+const PUSH_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_millis(500)).with_max_times(4);
+
+/// A temporary directory for the journals.
+struct Journals(PathBuf);
+
+impl Journals {
+    fn new() -> Result<Self> {
+        let path = std::env::temp_dir().join(format!("lastgasp-demo-{}", random_id()));
+        std::fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        Ok(Self(path))
+    }
+}
+
+impl Drop for Journals {
+    fn drop(&mut self) {
+        if let Err(error) = std::fs::remove_dir_all(&self.0) {
+            say(format_args!("cannot remove {}: {error}", self.0.display()));
+        }
+    }
+}
+
+/// Serves the shutdowns until SIGTERM or SIGINT.
+fn show_and_serve(listener: (TcpListener, SocketAddr)) -> Result<()> {
+    let journals = Journals::new()?;
     let address = listener.1;
-    let last_words = match &push {
-        Some(push) => format!("The shutdowns go to {}. Once they arrive, its alerts should fire.", push.url()),
-        None => format!("Reports: http://{address}/\nMetrics: http://{address}/metrics"),
-    };
-    let options = Options {
-        state: State::Passing,
-        watch: Some(journals.clone()),
-        push,
-        linger: Duration::ZERO,
-        lost_after: LOST_AFTER,
-    };
-    let mut shown = None;
+    let watch = Some(journals.0.clone());
+    let options = Options { state: State::Passing, watch, push: None, linger: Duration::ZERO, lost_after: LOST_AFTER };
+    let mut showing = None;
     let served = serve(listener, options, |runner| {
-        let (runner, journals) = (runner.clone(), journals.clone());
-        shown = Some(std::thread::spawn(move || {
-            let mut scenarios = Scenario::value_variants().iter().take_while(|_| !runner.is_stopping());
-            scenarios
-                .try_for_each(|&scenario| show(scenario, &journals))
-                .and_then(|()| {
-                    print(format_args!("{last_words}\nPress Ctrl-C to stop.\n")).map_err(|error| format!("{error:#}"))
-                })
+        let runner = runner.clone();
+        let journals = journals.0.clone();
+        showing = Some(std::thread::spawn(move || {
+            let last_words =
+                format!("Reports: http://{address}/\nMetrics: http://{address}/metrics\nPress Ctrl-C to stop.\n");
+            show_all(&journals, || runner.is_stopping())
+                .and_then(|()| print(last_words))
                 .inspect_err(|_| runner.trigger())
         }));
     });
-    let shown = shown.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-    std::fs::remove_dir_all(&journals)
-        .unwrap_or_else(|error| say(format_args!("cannot remove {}: {error}", journals.display())));
-    served.map_err(|error| format!("{error:#}")).and(shown)
+    let shown = showing.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    served.and(shown)
 }
 
-fn show(scenario: Scenario, journals: &Path) -> Result<(), String> {
+/// Ends once the hub has the shutdowns.
+fn show_and_push(push: &Push) -> Result<()> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    let is_interrupted = || interrupted.load(Ordering::Relaxed);
+    let journals = Journals::new()?;
+    show_all(&journals.0, is_interrupted)?;
+    if is_interrupted() {
+        return Ok(());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut watcher = Watcher::new(&journals.0, LOST_AFTER, LOST_AFTER);
+    let deliver = || runtime.block_on(watcher.pass(push)).errors.pop().map_or(Ok(()), |(_, error)| Err(error));
+    let delivered = deliver.retry(PUSH_RETRIES).sleep(std::thread::sleep).when(|_| !is_interrupted()).call();
+    let url = push.url();
+    delivered.map_err(|error| anyhow!("cannot deliver the shutdowns to {url}: {error}"))?;
+    print(format_args!("The hub has the shutdowns, and its alerts should fire.\nReports: {url}/?service=demo\n"))
+}
+
+fn show_all(journals: &Path, is_interrupted: impl Fn() -> bool) -> Result<()> {
+    let mut scenarios = Scenario::value_variants().iter().take_while(|_| !is_interrupted());
+    scenarios.try_for_each(|&scenario| show(scenario, journals))
+}
+
+fn show(scenario: Scenario, journals: &Path) -> Result<()> {
     let value = scenario.to_possible_value().unwrap_or_default();
     let journal = journals.join(format!("{}.jsonl", value.get_name()));
-    start_and_stop(value.get_name(), &journal).map_err(|error| format!("cannot run the demo service: {error}"))?;
-    let journal = Journal::read(&journal).map_err(|error| format!("cannot read the demo's journal: {error}"))?;
-    let report = Report::of(&journal).ok_or("the demo service ended before the signal")?;
+    start_and_stop(value.get_name(), &journal).context("cannot run the demo service")?;
+    let journal = Journal::read(&journal).context("cannot read the demo's journal")?;
+    let report = Report::of(&journal).context("the demo service ended before the signal")?;
     print(format_args!("── {} ──\n{}\n", value.get_help().cloned().unwrap_or_default(), Full(&report)))
-        .map_err(|error| format!("{error:#}"))
 }
 
 fn start_and_stop(scenario: &str, journal: &Path) -> std::io::Result<()> {

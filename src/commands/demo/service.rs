@@ -70,6 +70,7 @@ fn with_two_handlers() -> Result<(), Box<dyn Error>> {
             record(Event::Listener(Listener {
                 owner: owner.clone(),
                 signal: "SIGTERM".to_owned(),
+                package: Some(name.to_owned()),
                 ..Listener::default()
             }))?;
             scope.spawn(move || {

@@ -15,6 +15,7 @@ use crate::console::say;
 use crate::delivery::{FlushSignal, Push, Sink, parse_url};
 use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind};
 use crate::supervisor::Prepared;
+use crate::timeline::list;
 
 /// What was asked for and could be set up.
 pub(super) struct Services {
@@ -108,7 +109,11 @@ impl Services {
             .await;
             delivery.say_if_missing("the store");
             if health.pending_exports().next().is_some() {
-                say(format_args!("the trace backend did not take the trace, and it {}", fate(state.is_some())));
+                let signals = list(health.pending_exports().map(str::to_owned));
+                say(format_args!(
+                    "the OTLP backend did not take the {signals}, and the export {}",
+                    fate(state.is_some())
+                ));
             }
         }
         flush.finished().await;

@@ -15,7 +15,7 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:9477";
 
 const HELP: &str = "\
 LASTGASP_TOKEN is the secret that a hub and its senders share. The standard OTEL_* variables
-configure traces.
+configure the export of traces, metrics and logs.
 
 Example:
   LASTGASP_TOKEN=\"$(cat token)\" lastgasp serve --listen 0.0.0.0:9477";
@@ -35,7 +35,7 @@ pub struct ServeArguments {
     /// Send the watched journals to this hub, which then counts them
     #[arg(long, env = "LASTGASP_PUSH", value_name = "URL", requires = "watch")]
     push: Option<String>,
-    /// After SIGTERM, wait up to this long for the final figures to be scraped
+    /// After SIGTERM, wait up to this much longer for open shutdowns to end, and then for a scrape
     #[arg(long, env = "LASTGASP_LINGER", value_name = "D", value_parser = duration)]
     linger: Option<Duration>,
     /// Close a shutdown as lost after this much silence

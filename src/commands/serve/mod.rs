@@ -84,13 +84,16 @@ pub fn serve(
         watched.map(sidecar::prepare).transpose()?;
         let mut http = HttpState::new(address, health.clone());
         let mut otlp = None;
-        let mut _held_state = None;
+        let held_state;
         let destination = if let Some(push) = options.push {
             Destination::Hub(push)
         } else {
             otlp = Otlp::from_environment()?;
-            _held_state = options.state.take(watched)?;
-            let hub = Hub::open(_held_state.as_ref(), options.lost_after, otlp.as_ref(), health.clone())?;
+            held_state = options.state.take(watched)?;
+            let hub = Hub::open(held_state.as_ref(), options.lost_after, otlp.as_ref(), health.clone())?;
+            if let (State::Default, None, Some(directory)) = (&options.state, &held_state, watched) {
+                hub.replay_as(sidecar::identity(directory)?).await?;
+            }
             http.hub = Some(hub.clone());
             http.takes_journals = true;
             Destination::Store(hub)
@@ -167,7 +170,7 @@ impl State {
     fn take(&self, watched: Option<&Path>) -> Result<Option<StateDirectory>> {
         let path = match (self, watched) {
             (Self::In(path), _) => path.clone(),
-            // The totals then last as long as the journals. Counting those afresh would fire their alerts again.
+            // The totals then last as long as the journals.
             (Self::Default, Some(journals)) => {
                 let in_memory = |error| log::warn(format_args!("{error:#}; totals are kept in memory"));
                 return Ok(StateDirectory::take(&journals.join(".lastgasp")).map_err(in_memory).ok());

@@ -6,7 +6,7 @@ mod waterfall;
 mod work;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-pub use report::{report, report_with_links};
+pub use report::{report, report_on_hub};
 
 use super::Outcome;
 use super::rows::Tone;
@@ -14,8 +14,10 @@ use super::text::Inert;
 
 const STYLE: &str = include_str!("style.css");
 
-/// The frame of every page. `links` go beside our name.
-pub fn page(title: &str, links: Markup, main: Markup) -> String {
+const SHOWN_LINES: usize = 4;
+
+/// The frame of every page. `head` is added to its head, and `links` go beside our name.
+pub fn page(title: &str, head: Markup, links: Markup, main: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -25,6 +27,7 @@ pub fn page(title: &str, links: Markup, main: Markup) -> String {
                 title { (Inert(title)) " · lastgasp" }
                 // Or the browser asks for /favicon.ico.
                 link rel="icon" href="data:,";
+                (head)
                 style { (PreEscaped(STYLE)) }
             }
             body {
@@ -34,6 +37,20 @@ pub fn page(title: &str, links: Markup, main: Markup) -> String {
         }
     };
     page.into_string()
+}
+
+/// The lines of `text`. What is past `shown` characters or a few lines is behind a fold.
+fn folded(text: &str, shown: usize) -> Markup {
+    let lines = |text: &str| html! { @for line in text.lines() { div { (Inert(line)) } } };
+    let after_lines = text.match_indices('\n').nth(SHOWN_LINES - 1).map(|(at, _)| at + 1);
+    let after_characters =
+        text.char_indices().nth(shown).map(|(at, _)| text[..at].rfind(' ').map_or(at, |space| space + 1));
+    let cut = after_lines.into_iter().chain(after_characters).min().unwrap_or(text.len());
+    let (start, rest) = text.split_at(cut);
+    html! {
+        (lines(start))
+        @if !rest.is_empty() { details { summary { "Show the rest" } (lines(rest)) } }
+    }
 }
 
 pub fn outcome_badge(outcome: Outcome, findings: usize) -> Markup {

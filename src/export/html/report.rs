@@ -6,15 +6,19 @@ use maud::{Markup, html};
 
 use super::{findings, outcome_badge, page, waterfall, work};
 use crate::export::text::{Inert, explain, limits, utc};
-use crate::export::{Report, ReportOwner};
+use crate::export::{Outcome, Report, ReportOwner};
 
 /// A report as one self-contained file.
 pub fn report(report: &Report) -> String {
-    report_with_links(report, html! {})
+    render(report, html! {}, html! {})
 }
 
-/// A report with `links` beside our name.
-pub fn report_with_links(report: &Report, links: Markup) -> String {
+/// A report with `links` beside our name. It reloads itself until the shutdown has ended.
+pub fn report_on_hub(report: &Report, links: Markup) -> String {
+    render(report, html! { @if report.outcome == Outcome::Running { meta http-equiv="refresh" content="2"; } }, links)
+}
+
+fn render(report: &Report, head: Markup, links: Markup) -> String {
     let limits = limits(report);
     let main = html! {
         header.verdict {
@@ -22,7 +26,7 @@ pub fn report_with_links(report: &Report, links: Markup) -> String {
             p { (outcome_badge(report.outcome, report.findings.len())) " " (explain(report)) }
         }
         (facts(report))
-        (findings::section(&report.findings))
+        (findings::section(report))
         (work::section(report))
         (waterfall::section(report))
         @if !report.owners.is_empty() { (owners(&report.owners)) }
@@ -33,7 +37,7 @@ pub fn report_with_links(report: &Report, links: Markup) -> String {
             }
         }
     };
-    page(&format!("{}: {}", report.service, report.outcome.as_str()), links, main)
+    page(&format!("{}: {}", report.service, report.outcome.as_str()), head, links, main)
 }
 
 fn facts(report: &Report) -> Markup {
@@ -43,6 +47,7 @@ fn facts(report: &Report) -> Markup {
         ("Began", &Some(utc(report.began_at))),
         ("Signal", &report.signal),
         ("Exit status", &report.exit_code.map(|code| code.to_string())),
+        ("Requests", &report.requests.in_words()),
         ("Trace id", &report.trace_id),
     ];
     html! {

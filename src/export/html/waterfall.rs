@@ -4,14 +4,16 @@ use std::collections::HashSet;
 
 use maud::{Markup, html};
 
-use super::class;
-use crate::export::Report;
-use crate::export::rows::{self, Row};
+use super::{class, folded};
+use crate::export::rows::{self, Row, Tone};
 use crate::export::text::Inert;
+use crate::export::{Outcome, Report};
 use crate::timeline::{StepOutcome, span};
 
 /// Deeper steps would have no room left for their names.
 const MAX_INDENT: usize = 8;
+
+const SHOWN_ERROR_CHARACTERS: usize = 200;
 
 pub(super) fn section(report: &Report) -> Markup {
     let all = rows::all(report);
@@ -55,23 +57,24 @@ fn table(report: &Report, rows: &[Row], is_target: impl Fn(&Row) -> bool) -> Mar
                 @for row in rows {
                     @let step = row.step;
                     @let anchor = (row.finding.is_some() && is_target(row)).then(|| format!("step-{}", row.position));
-                    tr.(class(row.tone())) id=[anchor] {
+                    @let is_running = report.outcome == Outcome::Running && step.outcome == StepOutcome::Unfinished;
+                    @let tone = if is_running && row.finding.is_none() { Tone::Risky } else { row.tone() };
+                    tr.(class(tone)) id=[anchor] {
                         td.name style=[(row.depth > 0).then(|| format!("--depth:{}", row.depth.min(MAX_INDENT)))] {
                             (Inert(&step.label()))
                             @if let Some(owner) = step.owner.as_ref().filter(|_| several_owners) {
                                 small { "for " (Inert(owner)) }
                             }
+                            @if let Some(instance) = &step.instance { small { "instance " (Inert(instance)) } }
                             @if let Some(note) = &step.note { small { (Inert(note)) } }
                         }
                         td.time {
                             (bars(row, extent))
-                            @for line in step.error.iter().flat_map(|error| error.lines()) {
-                                small.error { (Inert(line)) }
-                            }
+                            @if let Some(error) = &step.error { div.error { (folded(error, SHOWN_ERROR_CHARACTERS)) } }
                         }
                         td.number.took { @if step.outcome != StepOutcome::Skipped { (span(step.duration_seconds)) } }
                         td.number.limit { @if let Some(timeout) = step.timeout_seconds { (span(timeout)) } }
-                        td.result { (row.verdict()) }
+                        td.result { @if is_running { "running" } @else { (row.verdict()) } }
                     }
                 }
             }

@@ -1,7 +1,5 @@
 //! Each metric's name, help text and samples.
 
-use std::sync::Arc;
-
 use prometheus::proto::{self, LabelPair, Metric, MetricFamily, MetricType};
 
 use super::service::{BUCKETS, Component, Count, Histogram, ServiceTotals};
@@ -100,12 +98,12 @@ impl Family {
     pub(super) fn of<'a>(
         &self,
         store: &str,
-        services: impl IntoIterator<Item = (&'a Arc<str>, &'a Arc<ServiceTotals>)>,
+        services: impl IntoIterator<Item = (&'a str, &'a ServiceTotals)>,
     ) -> MetricFamily {
         let Self(name, source, help) = self;
         let mut samples = Vec::new();
         for (service_name, service) in services {
-            let stored = [("service_name", &**service_name), ("store", store)];
+            let stored = [("service_name", service_name), ("store", store)];
             let live = |labels: Labels| sample(&[labels, &stored[..1]]);
             let accumulated = |labels: Labels| sample(&[labels, &stored]);
             let components = service.components.iter();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use families::gauge;
 use prometheus::TextEncoder;
 use prometheus::proto::MetricFamily;
-pub use service::ServiceTotals;
+pub use service::{BUCKETS, OTHER_COMPONENTS, ServiceTotals};
 
 /// The totals of every service in one store. A clone is cheap, and does not change with the original.
 #[derive(Clone, Debug, Default)]
@@ -33,8 +33,7 @@ impl Totals {
 
     /// Every metric that has a sample, for a [`prometheus::core::Collector`].
     pub fn families(&self) -> Vec<MetricFamily> {
-        let all = families::FAMILIES.iter().map(|family| family.of(&self.store, &self.services));
-        all.filter(|family| !family.get_metric().is_empty()).collect()
+        families_of(&self.store, self.services.iter().map(|(name, totals)| (&**name, &**totals)))
     }
 
     /// The text format in pieces of one metric of one service, so that a scrape's memory does not grow with the fleet.
@@ -44,7 +43,7 @@ impl Totals {
             let (totals, mut described) = (Arc::clone(&totals), false);
             totals.services.clone().into_iter().filter_map(move |(name, service)| {
                 // The encoder refuses a family without samples, and starts every other with HELP and TYPE lines.
-                let mut text = encode(&[family.of(&totals.store, [(&name, &service)])])?;
+                let mut text = encode(&[family.of(&totals.store, [(&*name, &*service)])])?;
                 if std::mem::replace(&mut described, true) {
                     text.drain(..=text.match_indices('\n').nth(1)?.0);
                 }
@@ -52,6 +51,21 @@ impl Totals {
             })
         })
     }
+}
+
+impl ServiceTotals {
+    /// Every metric of this service that has a sample.
+    pub fn families(&self, store: &str, service: &str) -> Vec<MetricFamily> {
+        families_of(store, std::iter::once((service, self)))
+    }
+}
+
+fn families_of<'a>(
+    store: &str,
+    services: impl Iterator<Item = (&'a str, &'a ServiceTotals)> + Clone,
+) -> Vec<MetricFamily> {
+    let all = families::FAMILIES.iter().map(|family| family.of(store, services.clone()));
+    all.filter(|family| !family.get_metric().is_empty()).collect()
 }
 
 /// `families` in the text format. None if one of them has no sample.

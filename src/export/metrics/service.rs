@@ -8,11 +8,11 @@ use crate::export::{Outcome, Report, ReportStep};
 use crate::timeline::StepOutcome;
 
 /// Upper bounds in seconds, around the usual timeouts and grace periods.
-pub(super) const BUCKETS: [f64; 13] = [0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 8.0, 10.0, 30.0, 60.0, 120.0];
+pub const BUCKETS: [f64; 13] = [0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 8.0, 10.0, 30.0, 60.0, 120.0];
 
 /// A service's further components share one label, so that generated names cannot flood Prometheus.
 const MAX_COMPONENTS: usize = 200;
-const OTHER: &str = "_other";
+pub const OTHER_COMPONENTS: &str = "_other";
 
 /// What one service's journals add up to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,7 +51,10 @@ pub(super) struct Count {
 
 impl Count {
     fn add(&mut self, amount: u64, now: f64) {
-        *self = Self { value: self.value + amount, first: if self.value == 0 { now } else { self.first }, last: now };
+        // Journals that are replayed need not come in order.
+        self.first = if self.value == 0 { now } else { self.first.min(now) };
+        self.last = self.last.max(now);
+        self.value += amount;
     }
 }
 
@@ -74,6 +77,11 @@ impl ServiceTotals {
     pub fn count_start(&mut self, now: f64) {
         self.starts.get_or_insert_default().add(1, now);
         self.signal_owners.clear();
+    }
+
+    /// The Unix time from which the totals count.
+    pub fn first_seen(&self) -> f64 {
+        self.starts.iter().chain(self.shutdowns.values()).map(|count| count.first).fold(f64::MAX, f64::min)
     }
 
     /// Sets how many owners each signal has in the newest instance.
@@ -133,8 +141,8 @@ impl ServiceTotals {
     }
 
     fn label<'a>(&self, name: &'a str) -> &'a str {
-        let labelled = self.components.len() - usize::from(self.components.contains_key(OTHER));
-        if labelled < MAX_COMPONENTS || self.components.contains_key(name) { name } else { OTHER }
+        let labelled = self.components.len() - usize::from(self.components.contains_key(OTHER_COMPONENTS));
+        if labelled < MAX_COMPONENTS || self.components.contains_key(name) { name } else { OTHER_COMPONENTS }
     }
 
     fn component(&mut self, name: &str) -> &mut Component {

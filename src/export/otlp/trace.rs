@@ -7,7 +7,7 @@ use opentelemetry_proto::tonic::trace::v1::span::{Event, SpanKind};
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span, Status};
 
-use super::{attribute, nanos, resource, scope, text};
+use super::{attribute, finding_attributes, nanos, resource, scope, shutdown_attributes, text};
 use crate::export::{Outcome, Report, ReportStep};
 use crate::findings::Finding;
 use crate::journal::{Journal, derived_id};
@@ -126,9 +126,7 @@ fn error(message: &str) -> Option<Status> {
 }
 
 fn describe_shutdown(span: &mut Span, id: &str, report: &Report) {
-    span.attributes = vec![text("lastgasp.id", id), text("lastgasp.outcome", report.outcome.as_str())];
-    span.attributes.extend(report.signal.as_ref().map(|signal| text("lastgasp.signal", signal)));
-    span.attributes.extend(report.exit_code.map(|code| attribute("process.exit.code", Value::IntValue(code.into()))));
+    span.attributes = shutdown_attributes(id, report);
     if !matches!(report.outcome, Outcome::Clean | Outcome::Unverified) {
         span.status = error(report.outcome.as_str());
     }
@@ -140,13 +138,13 @@ fn describe_step(span: &mut Span, step: &ReportStep) {
     let timeout = step.timeout_seconds.map(Value::DoubleValue);
     span.attributes.extend(timeout.map(|seconds| attribute("lastgasp.timeout_seconds", seconds)));
     span.attributes.extend(step.owner.as_ref().map(|owner| text("lastgasp.owner", owner)));
+    span.attributes.extend(step.instance.as_ref().map(|instance| text("lastgasp.instance", instance)));
     if step.outcome != StepOutcome::Ok {
         span.status = error(step.error.as_deref().unwrap_or(step.outcome.as_str()));
     }
 }
 
 fn event(finding: &Finding, time_unix_nano: u64) -> Event {
-    let attributes =
-        vec![text("severity", finding.severity.as_str()), text("message", &finding.message), text("fix", &finding.fix)];
+    let attributes = finding_attributes(finding);
     Event { time_unix_nano, name: finding.code.to_owned(), attributes, dropped_attributes_count: 0 }
 }

@@ -11,7 +11,7 @@ use hyper::header::{AUTHORIZATION, ORIGIN, WWW_AUTHENTICATE};
 use hyper::{HeaderMap, Method, StatusCode};
 use subtle::ConstantTimeEq;
 
-use super::{Refusal, Shared, journals};
+use super::{Refusal, Shared, journals, refusal};
 use crate::delivery::Push;
 
 pub(super) enum Access {
@@ -27,12 +27,21 @@ pub fn is_loopback(address: SocketAddr) -> bool {
 }
 
 pub(super) async fn guard(State(state): Shared, request: Request, next: Next) -> Response {
-    let Some(denial) = state.access.denial(&request) else { return next.run(request).await };
-    if request.uri().path().starts_with(journals::PATH) {
-        state.health.refuse("unauthorized");
+    let page_path = refusal::page_path(&request);
+    let response = match state.access.denial(&request) {
+        None => next.run(request).await,
+        Some(denial) => {
+            if request.uri().path().starts_with(journals::PATH) {
+                state.health.refuse("unauthorized");
+            }
+            journals::discard(request.into_body());
+            denial
+        }
+    };
+    match page_path {
+        Some(path) => refusal::as_page(response, &path),
+        None => response,
     }
-    journals::discard(request.into_body());
-    denial
 }
 
 impl Access {

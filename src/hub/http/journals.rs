@@ -30,6 +30,8 @@ const DISCARD_TIMEOUT: Duration = Duration::from_secs(1);
 struct Position {
     offset: usize,
     replace: bool,
+    /// The sender will say no more, although the app goes on.
+    leaving: bool,
 }
 
 #[derive(Serialize)]
@@ -45,8 +47,13 @@ pub(super) async fn take(State(state): Shared, request: Request) -> Result<Json<
     let (head, mut body) = request.into_parts();
     let id = head.uri.path().strip_prefix(PATH).unwrap_or_default();
     let received = async { Ok::<_, Refusal>((state.position(id, &head)?, state.receive(&mut body).await?)) }.await;
-    let (Position { offset, replace }, (bytes, _budget)) = received.inspect_err(|_| discard(body))?;
-    Ok(Json(Taken { length: hub.append(Part { id, offset, bytes: bytes.into(), replace }).await? }))
+    let (Position { offset, replace, leaving }, (bytes, _budget)) = received.inspect_err(|_| discard(body))?;
+    let length = hub.append(Part { id, offset, bytes: bytes.into(), replace }).await?;
+    if leaving {
+        let id = id.to_owned();
+        hub.with(move |store| store.note_leaving(&id)).await?;
+    }
+    Ok(Json(Taken { length }))
 }
 
 /// A client that sends before it reads sees a reset, not our answer, unless its body is read for a moment.

@@ -7,11 +7,15 @@ use std::sync::atomic::Ordering;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::IntoResponse;
+use futures_util::StreamExt;
 use hyper::Method;
 use hyper::header::CONTENT_TYPE;
 
 use super::{HttpState, Refusal, Shared};
 use crate::export::metrics::{Totals, encode};
+
+/// After this much text, others get a turn. Gzip would otherwise work through megabytes before the socket is full.
+const TURN_BYTES: usize = 64 << 10;
 
 pub(super) async fn scrape(State(state): Shared, method: Method) -> Result<impl IntoResponse, Refusal> {
     let turn = Arc::clone(&state.scrapes).acquire_owned().await;
@@ -29,8 +33,19 @@ pub(super) async fn scrape(State(state): Shared, method: Method) -> Result<impl 
         }
         None
     });
-    let pieces = totals.into_text().chain(encode(&own)).chain(at_the_end).map(Ok::<_, Infallible>);
-    let body = Body::from_stream(futures_util::stream::iter(pieces));
+    let pieces = totals.into_text().chain(encode(&own)).chain(at_the_end);
+    let mut written = 0;
+    let in_turns = futures_util::stream::iter(pieces).then(move |piece| {
+        let ends_turn = written % TURN_BYTES + piece.len() >= TURN_BYTES;
+        written += piece.len();
+        async move {
+            if ends_turn {
+                tokio::task::yield_now().await;
+            }
+            Ok::<_, Infallible>(piece)
+        }
+    });
+    let body = Body::from_stream(in_turns);
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], body))
 }
 

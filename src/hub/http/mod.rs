@@ -23,6 +23,7 @@ use hyper::{StatusCode, Uri};
 use prometheus::proto::MetricFamily;
 use refusal::Refusal;
 use tokio::sync::{Semaphore, watch};
+use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use super::{Health, Hub};
@@ -53,6 +54,8 @@ pub struct HttpState {
     scrapes: Arc<Semaphore>,
     /// Reading a full journal takes several times its size, so reports are made one at a time.
     rendering: Arc<Semaphore>,
+    /// Searches of the list take turns too.
+    searching: Semaphore,
     scrapes_started: AtomicU64,
     last_scrape_finished: watch::Sender<u64>,
 }
@@ -74,6 +77,7 @@ impl HttpState {
             page_budget: Arc::new(Semaphore::new(BODY_BUDGET_BYTES)),
             scrapes: Arc::new(Semaphore::new(MAX_SCRAPES)),
             rendering: Arc::new(Semaphore::new(1)),
+            searching: Semaphore::new(2),
             scrapes_started: AtomicU64::new(0),
             last_scrape_finished: watch::Sender::new(0),
         }
@@ -88,14 +92,17 @@ impl HttpState {
         Router::new()
             .route("/", get(pages::index))
             .route("/shutdowns/{id}", get(pages::report))
+            .route("/services/{name}", get(pages::service))
+            .route("/v1/services/{*name}", get(pages::service_json))
+            .route("/v1/shutdowns", get(pages::index_json))
             .route("/v1/shutdowns/{id}", get(pages::report_json))
             .route("/v1/journals/", post(journals::take))
             .route("/v1/journals/{*id}", post(journals::take))
-            .fallback(async || Refusal::not_found("no such page"))
+            .fallback(async || Refusal::not_found("there is no page at this address"))
             .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "use another method"))
             // This guards the routes above it. Those below are open to all.
             .layer(from_fn_with_state(Arc::clone(&self), access::guard))
-            .route("/metrics", get(metrics::scrape))
+            .route("/metrics", get(metrics::scrape).layer(CompressionLayer::new().quality(CompressionLevel::Fastest)))
             .route("/healthz", get("ok\n"))
             .route("/readyz", get(ready))
             .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")))

@@ -33,6 +33,8 @@ const MAX_ANSWER_BYTES: usize = 64 << 10;
 /// Why a backend does not have all that was sent.
 #[derive(Debug)]
 pub(super) enum Failure {
+    /// It does not take this signal at all.
+    Unsupported(String),
     /// It will never take some or all of it.
     Rejected(String),
     /// It may take it later, and may have said when.
@@ -119,6 +121,9 @@ impl Client {
                 let retry_after = head.headers.get(RETRY_AFTER).and_then(retry_after);
                 Err(Failure::Unavailable { why: format!("status {}", head.status), retry_after })
             }
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED => {
+                Err(Failure::Unsupported(format!("status {}", head.status)))
+            }
             status if !status.is_success() => Err(Failure::Rejected(format!("status {status}"))),
             _ if *protocol == Protocol::Json => read_json(&serde_json::from_slice(&body).unwrap_or_default()),
             _ => read(Response::decode(body).unwrap_or_default()),
@@ -132,6 +137,8 @@ impl Client {
         }
         let method = PathAndQuery::from_static(match self.backend.signal {
             Signal::Traces => "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
+            Signal::Metrics => "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export",
+            Signal::Logs => "/opentelemetry.proto.collector.logs.v1.LogsService/Export",
         });
         let metadata = MetadataMap::from_headers(self.backend.headers.clone());
         let request = tonic::Request::from_parts(metadata, Extensions::new(), message);
@@ -167,6 +174,7 @@ fn read_status(status: &Status) -> Failure {
         Code::Cancelled | Code::DeadlineExceeded | Code::Aborted | Code::OutOfRange => true,
         Code::Unavailable | Code::DataLoss => true,
         Code::ResourceExhausted => retry.is_some(),
+        Code::Unimplemented => return Failure::Unsupported(why),
         _ => false,
     };
     if !is_passing {

@@ -13,8 +13,9 @@ use rustls::pki_types::pem::PemObject;
 use crate::delivery::parse_url;
 use crate::hub::store::Signal;
 
-/// The standard's default.
+/// The standard's defaults.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 
 /// The standard's names for exporters that we do not have. Whoever asks for one alone wants no OTLP.
 const OTHER_EXPORTERS: [&str; 7] = ["none", "console", "logging", "zipkin", "jaeger", "prometheus", "otlp/stdout"];
@@ -101,6 +102,15 @@ impl Variables {
             self.ignore(&exporters, "otlp or none");
         }
         !is_known
+    }
+
+    pub(super) fn wants_deltas(&mut self) -> bool {
+        let preference = variable("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE");
+        self.choice(preference, &[("cumulative", false), ("delta", true), ("lowmemory", true)])
+    }
+
+    pub(super) fn export_interval(&mut self) -> Duration {
+        self.millis(variable("OTEL_METRIC_EXPORT_INTERVAL")).unwrap_or(DEFAULT_INTERVAL)
     }
 
     /// The first of `choices` is the default.

@@ -93,9 +93,9 @@ impl Store {
         let journal = if needs_all { self.load(scanned())?.parse() } else { fresh };
 
         if let Some(name) = service {
-            let now = self.now;
+            let time = self.stamp(journal.entries.first().map_or(self.now, |entry| entry.t));
             let Some(totals) = self.service(&name) else { return Ok(Err(Rejection::TooManyServices)) };
-            totals.count_start(now);
+            totals.count_start(time);
             record.service = Some(name);
         }
         record.length += piece.bytes.len();
@@ -114,6 +114,8 @@ impl Store {
         if closes {
             let verdict = judged.unwrap_or_else(|| Verdict::of(&record.id, &journal.closed()).into());
             self.close(&record, &verdict, !before.counted)?;
+        } else if record.is_open() && !before.is_open() {
+            self.list_running(&record, &journal.entries)?;
         }
         Ok(Ok(Appended::Length(record.length)))
     }

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use append::Appended;
-pub use listing::Listing;
+pub use listing::{ListedFinding, Listing};
 pub use outbox::{Pending, Signal};
 pub use piece::{Piece, Rejection};
 use retention::Limits;
@@ -30,7 +30,6 @@ use rusqlite::{Connection, Result, Row};
 use silence::Heard;
 pub use stored::Stored;
 pub use verdict::{Verdict, judged};
-pub use views::Filter;
 
 use super::Health;
 use super::log::Notice;
@@ -45,6 +44,8 @@ pub struct Store {
     health: Health,
     /// What is queued for export when a shutdown closes.
     pub signals: Vec<Signal>,
+    /// See [`Self::replay_as`].
+    is_replayed: bool,
     /// The Unix time of the change in progress.
     now: f64,
     /// How long this hub has been listening. Silence is measured on it, so that our own downtime loses no shutdown.
@@ -95,6 +96,7 @@ impl Store {
             connection,
             health,
             signals: Vec::new(),
+            is_replayed: false,
             now,
             uptime: Duration::ZERO,
             backlog_until: Duration::ZERO,

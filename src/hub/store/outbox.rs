@@ -9,15 +9,19 @@ use super::{Store, Stored};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
     Traces = 0,
+    Metrics = 1,
+    Logs = 2,
 }
 
 impl Signal {
-    pub const ALL: [Self; 1] = [Self::Traces];
+    pub const ALL: [Self; 3] = [Self::Traces, Self::Metrics, Self::Logs];
 
     /// As in the standard's variables and paths.
     pub fn name(self) -> &'static str {
         match self {
             Self::Traces => "traces",
+            Self::Metrics => "metrics",
+            Self::Logs => "logs",
         }
     }
 }
@@ -47,6 +51,13 @@ impl Store {
         let next = self.query(sql, [signal as u8], |row| <(i64, u32)>::try_from(row))?.pop();
         let Some((key, sent_spans)) = next else { return Ok(None) };
         Ok(Some(Pending { stored: self.stored(&self.record(key)?), sent_spans: sent_spans as usize }))
+    }
+
+    /// The key and service of the oldest shutdowns whose metrics are queued.
+    pub fn queued_metrics(&self) -> Result<Vec<(i64, String)>> {
+        let sql = "SELECT journal, coalesce(service, '') FROM exports CROSS JOIN journals ON key = journal
+                   WHERE signal = ? LIMIT 1000";
+        self.query(sql, [Signal::Metrics as u8], |row| row.try_into())
     }
 
     /// Puts an export back, to go on after `sent_spans`.

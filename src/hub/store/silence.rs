@@ -37,7 +37,7 @@ enum Silence {
     Short,
     /// The hub listened, and the sender stayed silent.
     Seen,
-    /// The hub was away, and may have missed the ending.
+    /// The hub or the sender was away, and the ending may have been missed.
     Missed,
 }
 
@@ -76,6 +76,15 @@ impl Store {
             let silence = if heard.silence == Silence::Seen { Silence::Seen } else { Silence::Missed };
             *heard = Heard { uptime: self.uptime, silence, is_closing: false, ..*heard };
         }
+    }
+
+    /// The sender of journal `id` is leaving while the app goes on, so its silence will say nothing of the app.
+    pub fn note_leaving(&mut self, id: &str) -> Result<()> {
+        let key = self.record_by_id(id)?.and_then(|record| record.key);
+        if let Some(heard) = key.and_then(|key| self.open_shutdowns.get_mut(&key)) {
+            heard.silence = Silence::Missed;
+        }
+        Ok(())
     }
 
     /// The whole process stood still.

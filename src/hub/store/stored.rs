@@ -11,6 +11,9 @@ pub(super) const SHORT_JOURNAL_BYTES: usize = 32 << 10;
 
 const LOADED_AT_ONCE_BYTES: usize = 256 << 10;
 
+/// A line that seems older than this on arrival was not delayed: its sender's clock is wrong.
+const LONGEST_DELAY_SECONDS: f64 = 60.0;
+
 #[derive(Debug)]
 pub struct Stored {
     /// Names it to the store.
@@ -28,6 +31,11 @@ pub struct Stored {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Ending {
     Nothing,
+    /// It is still running at the Unix time `now`. Its last line arrived at `heard_at`.
+    Running {
+        heard_at: f64,
+        now: f64,
+    },
     /// The life is over, whether or not it says so.
     Closed,
     /// It was given up at `t`, on the journal's own clock.
@@ -73,6 +81,10 @@ impl Stored {
         let lost = |t, unheard| Entry::at(t, Event::Lost(Lost { unheard }));
         let last = match ending {
             Ending::Nothing => None,
+            // An event that nothing knows says only that time has passed.
+            Ending::Running { heard_at, now } => {
+                journal.missing_ending().map(|end| Entry::at(present_time(end.t, heard_at, now), Event::Unknown))
+            }
             Ending::Closed => journal.missing_ending(),
             Ending::Lost { t, unheard } => Some(lost(t, unheard)),
             Ending::Silent { outlived, unheard } => journal.missing_ending().map(|end| lost(end.t + outlived, unheard)),
@@ -88,10 +100,22 @@ impl Stored {
     }
 }
 
+/// The time on a sender's clock, whose line of time `t` arrived at `heard_at` on ours.
+pub(super) fn present_time(t: f64, heard_at: f64, now: f64) -> f64 {
+    let at_least = t + (now - heard_at).max(0.0);
+    if (0.0..LONGEST_DELAY_SECONDS).contains(&(now - at_least)) { now } else { at_least }
+}
+
 impl Store {
-    /// The journal `id`, unless it is unknown or has been evicted.
-    pub fn journal(&self, id: &str) -> Result<Option<Stored>> {
-        Ok(self.record_by_id(id)?.filter(|record| !record.evicted).map(|record| self.stored(&record)))
+    /// The journal `id` as of the Unix time `now`, unless it is unknown or has been evicted.
+    pub fn journal(&self, id: &str, now: f64) -> Result<Option<Stored>> {
+        Ok(self.record_by_id(id)?.filter(|record| !record.evicted).map(|record| {
+            if record.is_open() {
+                Stored::of(&record, Ending::Running { heard_at: record.heard_at, now })
+            } else {
+                self.stored(&record)
+            }
+        }))
     }
 
     pub(super) fn stored(&self, record: &Record) -> Stored {

@@ -7,7 +7,7 @@ mod versions;
 
 use std::time::Duration;
 
-use super::{Appended, Filter, Piece, Rejection, Signal, Store};
+use super::{Appended, Listing, Piece, Rejection, Signal, Store};
 use crate::delivery::Part;
 use crate::export::{Outcome, Report};
 use crate::hub::{Health, Role};
@@ -76,7 +76,11 @@ impl Store {
     }
 
     fn report(&self, id: &str) -> Option<Report> {
-        Report::of(&self.load(self.journal(id).unwrap()?).unwrap().journal())
+        Report::of(&self.load(self.journal(id, self.now).unwrap()?).unwrap().journal())
+    }
+
+    fn listed(&self) -> Vec<Listing> {
+        self.rows(None, i64::MAX).unwrap().iter().filter_map(|row| row.parse(self.now)).collect()
     }
 
     fn outcome(&self, id: &str) -> Option<Outcome> {

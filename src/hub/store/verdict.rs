@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Listing;
 use crate::export::Report;
 use crate::hub::log;
 use crate::journal::{Entry, Event, Journal, Lost};
@@ -15,17 +14,13 @@ pub struct Verdict {
     /// The time of the `lost` that ends the journal, if one does.
     pub(super) lost_at: Option<f64>,
     /// None if no shutdown has begun.
-    pub(super) shutdown: Option<(Report, Listing)>,
+    pub(super) report: Option<Report>,
 }
 
 impl Verdict {
     pub(super) fn of(id: &str, journal: &Journal) -> Self {
         let lost = journal.entries.last().filter(|entry| matches!(entry.event, Event::Lost(_)));
-        let shutdown = judged(id, journal, Report::of).map(|report| {
-            let listing = Listing::of(id, &report);
-            (report, listing)
-        });
-        Self { length: 0, lost_at: lost.map(|entry| entry.t), shutdown }
+        Self { length: 0, lost_at: lost.map(|entry| entry.t), report: judged(id, journal, Report::of) }
     }
 }
 

@@ -63,6 +63,10 @@ fn it_prints_four_reports_and_serves_them_until_ctrl_c() {
     assert_counts_the_four_shutdowns(&demo.process.wait_for("Metrics: "));
     let page = get(&demo.process.wait_for("Reports: ")).unwrap().body;
     assert_eq!(page.matches(">demo</a>").count(), 4, "{page}");
+    let reports = demo.process.wait_for("Reports: ");
+    let twice = get(&format!("{reports}v1/shutdowns?code=duplicate-hook")).unwrap().json();
+    let page = get(&format!("{reports}shutdowns/{}", twice["shutdowns"][0]["id"].as_str().unwrap())).unwrap().body;
+    assert_eq!(page.matches("listens for SIGTERM").count(), 2, "{page}");
 
     let output = demo.interrupt_and_find_nothing_left();
     let reports: Vec<_> = output.split("\ndemo: ").skip(1).collect();
@@ -82,12 +86,11 @@ fn ctrl_c_in_the_middle_leaves_no_file_or_process() {
 }
 
 #[test]
-fn with_push_the_shutdowns_reach_a_hub_that_wants_a_token() {
+fn with_push_it_ends_once_a_hub_that_wants_a_token_has_the_shutdowns() {
     let hub = Hub::start_with(|hub| hub.env("LASTGASP_TOKEN", "a-token-for-the-demo"));
     let mut demo = lastgasp(&["demo", "--listen", "127.0.0.1:0", "--push", &hub.url]);
     let mut demo = Running::start(demo.env("LASTGASP_TOKEN", "a-token-for-the-demo"));
-    demo.wait_for("Press Ctrl-C");
-    assert_eq!(demo.terminate().status, 0);
+    assert_eq!(demo.wait().status, 0);
     assert_counts_the_four_shutdowns(&format!("{}/metrics", hub.url));
 }
 
@@ -96,5 +99,5 @@ fn a_hub_that_refuses_the_demo_is_reported() {
     let hub = Hub::start_with(|hub| hub.env("LASTGASP_TOKEN", "a-token-for-the-demo"));
     let mut demo = Demo::start(&["--push", &hub.url]);
     assert!(demo.process.wait_for("cannot deliver").contains("401"));
-    demo.process.terminate();
+    assert_eq!((demo.process.wait().status, files_under(demo.home.path())), (2, Vec::new()));
 }

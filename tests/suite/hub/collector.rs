@@ -1,4 +1,4 @@
-//! A trace backend that decodes OTLP with the official protobuf types, over HTTP and gRPC on one port.
+//! A backend that decodes OTLP with the official protobuf types, over HTTP and gRPC on one port.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,11 +6,20 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceResponse;
+use opentelemetry_proto::tonic::collector::logs::v1::logs_service_server::{LogsService, LogsServiceServer};
+use opentelemetry_proto::tonic::collector::metrics::v1::metrics_service_server::{
+    MetricsService, MetricsServiceServer,
+};
+use opentelemetry_proto::tonic::collector::metrics::v1::{ExportMetricsServiceRequest, ExportMetricsServiceResponse};
 use opentelemetry_proto::tonic::collector::trace::v1::trace_service_server::{TraceService, TraceServiceServer};
 use opentelemetry_proto::tonic::collector::trace::v1::{
     ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
 };
 use opentelemetry_proto::tonic::common::v1::{KeyValue, any_value};
+use opentelemetry_proto::tonic::logs::v1::LogRecord;
+use opentelemetry_proto::tonic::metrics::v1::Metric;
 use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use serde_json::json;
@@ -49,6 +58,9 @@ pub struct Seen {
     pub headers: HeaderMap,
     pub resource: Vec<KeyValue>,
     pub spans: Vec<Span>,
+    pub metrics: Vec<Metric>,
+    pub logs: Vec<LogRecord>,
+    pub takes_only_traces: bool,
 }
 
 struct Refusal {
@@ -73,7 +85,17 @@ impl Collector {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let backend = Backend(Arc::new(Mutex::new(Seen { mood, ..Seen::default() })));
         let routes = axum::Router::new()
-            .route("/v1/traces", axum::routing::post(over_http))
+            .route("/v1/traces", axum::routing::post(over_http::<ExportTraceServiceRequest>))
+            .route("/v1/metrics", axum::routing::post(over_http::<ExportMetricsServiceRequest>))
+            .route("/v1/logs", axum::routing::post(over_http::<ExportLogsServiceRequest>))
+            .route_service(
+                "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export",
+                MetricsServiceServer::new(backend.clone()),
+            )
+            .route_service(
+                "/opentelemetry.proto.collector.logs.v1.LogsService/Export",
+                LogsServiceServer::new(backend.clone()),
+            )
             .fallback_service(
                 TraceServiceServer::new(backend.clone()).accept_compressed(tonic::codec::CompressionEncoding::Gzip),
             )
@@ -82,8 +104,13 @@ impl Collector {
         Self { url, backend, _runtime: runtime }
     }
 
-    /// The variables that send traces here.
-    pub fn variables(&self, protocol: &str) -> [(&str, String); 2] {
+    /// The variables that send traces here, and nothing else.
+    pub fn variables(&self, protocol: &str) -> Vec<(&'static str, String)> {
+        let off = ["OTEL_METRICS_EXPORTER", "OTEL_LOGS_EXPORTER"].map(|name| (name, "none".to_owned()));
+        [self.for_every_signal(protocol), off].concat()
+    }
+
+    pub fn for_every_signal(&self, protocol: &str) -> [(&'static str, String); 2] {
         [("OTEL_EXPORTER_OTLP_ENDPOINT", self.url.clone()), ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol.to_owned())]
     }
 
@@ -106,16 +133,15 @@ impl Collector {
 }
 
 impl Backend {
-    async fn take(
-        &self,
-        headers: HeaderMap,
-        request: ExportTraceServiceRequest,
-    ) -> Result<ExportTraceServiceResponse, Refusal> {
+    async fn take<R: Export>(&self, headers: HeaderMap, request: R) -> Result<ExportTraceServiceResponse, Refusal> {
         let mood = {
             let mut seen = self.0.lock().unwrap();
             seen.requests += 1;
             seen.headers = headers;
             seen.times.push(Instant::now());
+            if seen.takes_only_traces && !R::IS_TRACES {
+                return Err(Refusal { status: 404, code: Code::Unimplemented, pause: None });
+            }
             let mood = seen.mood;
             seen.mood = match mood {
                 Mood::Fading => Mood::Unavailable,
@@ -133,23 +159,54 @@ impl Backend {
             // With no span rejected, the message is only advice.
             _ => ExportTracePartialSuccess { rejected_spans: 0, error_message: "upgrade".into() },
         };
-        let mut seen = self.0.lock().unwrap();
-        for spans in request.resource_spans {
-            seen.resource = spans.resource.unwrap().attributes;
-            seen.spans.extend(spans.scope_spans.into_iter().flat_map(|scope| scope.spans));
-        }
+        request.keep(&mut self.0.lock().unwrap());
         Ok(ExportTraceServiceResponse { partial_success: Some(partial_success) })
     }
 }
 
-async fn over_http(State(backend): State<Backend>, headers: HeaderMap, mut body: Bytes) -> Result<Vec<u8>, Refusal> {
+trait Export: Message + Default + serde::de::DeserializeOwned {
+    const IS_TRACES: bool = false;
+
+    fn keep(self, seen: &mut Seen);
+}
+
+impl Export for ExportTraceServiceRequest {
+    const IS_TRACES: bool = true;
+
+    fn keep(self, seen: &mut Seen) {
+        for spans in self.resource_spans {
+            seen.resource = spans.resource.unwrap().attributes;
+            seen.spans.extend(spans.scope_spans.into_iter().flat_map(|scope| scope.spans));
+        }
+    }
+}
+
+impl Export for ExportMetricsServiceRequest {
+    fn keep(self, seen: &mut Seen) {
+        let scopes = self.resource_metrics.into_iter().flat_map(|metrics| metrics.scope_metrics);
+        seen.metrics.extend(scopes.flat_map(|scope| scope.metrics));
+    }
+}
+
+impl Export for ExportLogsServiceRequest {
+    fn keep(self, seen: &mut Seen) {
+        let scopes = self.resource_logs.into_iter().flat_map(|logs| logs.scope_logs);
+        seen.logs.extend(scopes.flat_map(|scope| scope.log_records));
+    }
+}
+
+async fn over_http<R: Export>(
+    State(backend): State<Backend>,
+    headers: HeaderMap,
+    mut body: Bytes,
+) -> Result<Vec<u8>, Refusal> {
     if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
         let mut plain = Vec::new();
         flate2::read::GzDecoder::new(&body[..]).read_to_end(&mut plain).unwrap();
         body = plain.into();
     }
     let is_json = headers["content-type"] == "application/json";
-    let request = if is_json { serde_json::from_slice(&body).unwrap() } else { Message::decode(body).unwrap() };
+    let request: R = if is_json { serde_json::from_slice(&body).unwrap() } else { Message::decode(body).unwrap() };
     let response = backend.take(headers, request).await?;
     Ok(match response.partial_success.as_ref().filter(|_| is_json) {
         // The standard's JSON has 64-bit numbers as text.
@@ -169,6 +226,28 @@ impl TraceService for Backend {
     ) -> Result<Response<ExportTraceServiceResponse>, Status> {
         let (metadata, _, request) = request.into_parts();
         self.take(metadata.into_headers(), request).await.map(Response::new).map_err(Status::from)
+    }
+}
+
+#[tonic::async_trait]
+impl MetricsService for Backend {
+    async fn export(
+        &self,
+        request: Request<ExportMetricsServiceRequest>,
+    ) -> Result<Response<ExportMetricsServiceResponse>, Status> {
+        self.take(HeaderMap::new(), request.into_inner()).await?;
+        Ok(Response::new(ExportMetricsServiceResponse::default()))
+    }
+}
+
+#[tonic::async_trait]
+impl LogsService for Backend {
+    async fn export(
+        &self,
+        request: Request<ExportLogsServiceRequest>,
+    ) -> Result<Response<ExportLogsServiceResponse>, Status> {
+        self.take(HeaderMap::new(), request.into_inner()).await?;
+        Ok(Response::new(ExportLogsServiceResponse::default()))
     }
 }
 

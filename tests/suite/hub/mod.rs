@@ -7,8 +7,10 @@ mod durability;
 mod hostile;
 mod lifecycle;
 mod limits;
+mod listing;
 mod otlp;
 mod sidecar;
+mod signals;
 mod traces;
 
 use std::io::Write;

@@ -109,13 +109,40 @@ fn with_its_own_store_a_restart_changes_no_total_and_no_timestamp() {
 }
 
 #[test]
-fn on_a_read_only_volume_it_keeps_its_totals_in_memory_and_says_so() {
+fn on_a_read_only_volume_a_restart_changes_no_series_and_so_fires_no_alert_again() {
     let journals = tempdir().unwrap();
-    let mut serve = lastgasp_after(&["--map-root-user", "--mount"], "mount --bind -o ro \"$JOURNALS\" \"$JOURNALS\"");
-    let sidecar = Server::start(serve.env("JOURNALS", journals.path()).args(["serve", "--watch"]).arg(journals.path()));
-    append(&journals.path().join("app.jsonl"), CLEAN);
-    await_metric(&sidecar.url, "shutdowns_total", &[], 1);
-    assert!(stop(sidecar).contains("totals are kept in memory"));
+    append(&journals.path().join("first.jsonl"), CLEAN);
+    append(&journals.path().join("second.jsonl"), &CLEAN.replace("1798884000.", "1798884100."));
+    let [before, after] = [(); 2].map(|()| {
+        let mut serve =
+            lastgasp_after(&["--map-root-user", "--mount"], "mount --bind -o ro \"$JOURNALS\" \"$JOURNALS\"");
+        let sidecar =
+            Server::start(serve.env("JOURNALS", journals.path()).args(["serve", "--watch"]).arg(journals.path()));
+        await_metric(&sidecar.url, "shutdowns_total", &[], 2);
+        let metrics = sidecar.get("/metrics");
+        assert_eq!(metrics.metric("lastgasp_last_shutdown_timestamp_seconds", &[]).floor(), 1_798_884_100.0);
+        assert!(stop(sidecar).contains("totals are kept in memory"));
+        metrics.body.lines().filter(|line| line.contains("service_name")).map(str::to_owned).collect::<Vec<_>>()
+    });
+    assert_eq!(before, after);
+}
+
+#[test]
+fn an_app_that_outlives_its_sidecar_is_unverified_and_not_lost() {
+    let hub = Hub::start_with(|command| command.args(["--lost-after", "2s"]));
+    let journals = tempdir().unwrap();
+    let path = journals.path().join("app.jsonl");
+    let mut sidecar = sidecar(&journals, &["--push", &hub.url]);
+    append(&path, halves().0);
+    await_metric(&hub.url, "open_shutdowns", &[], 1);
+    sidecar.process.signal(Signal::SIGTERM);
+    eventually("the sidecar to leave", || {
+        append(&path, &lines([json!({"t": 1_798_884_001, "event": "alive"})]));
+        get(&format!("{}/healthz", sidecar.url)).is_none().then_some(())
+    });
+    assert_eq!(sidecar.process.wait().status, 0);
+    await_metric(&hub.url, "shutdowns_total", &[], 1);
+    assert_eq!(hub.metric("lastgasp_shutdowns_total", &["unverified"]), 1.0);
 }
 
 #[test]

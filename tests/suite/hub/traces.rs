@@ -77,6 +77,20 @@ fn a_trace_has_true_times_nesting_errors_findings_and_steps_that_never_ended() {
 }
 
 #[test]
+fn a_findings_stack_is_on_its_span_with_the_apps_frames_first() {
+    let collector = Collector::start(Mood::Accepts);
+    let hub = exporting_hub(&collector, "grpc");
+    let [start, mut end] = step("cache");
+    end["outcome"] = json!("error");
+    end["stack"] =
+        json!([{"function": "send", "at": "redis/io.js:9", "library": true}, {"function": "flush", "at": "app.js:4"}]);
+    hub.store("a", &shutdown("api", [start, end]));
+    let spans = collector.await_spans(2);
+    let stack = text(&spans[1].events[0].attributes, "code.stacktrace");
+    assert_eq!(stack, Some("flush app.js:4\nlibrary frames:\n  send redis/io.js:9"));
+}
+
+#[test]
 fn ten_thousand_spans_arrive_once_each_though_the_backend_fails_midway() {
     for protocol in PROTOCOLS {
         let collector = Collector::start(Mood::Fading);
@@ -118,7 +132,7 @@ fn a_request_that_gets_no_answer_is_given_up_said_and_made_again() {
         let hasty = ("OTEL_EXPORTER_OTLP_TIMEOUT", "300");
         let hub = Hub::start_with(|command| command.envs(collector.variables(protocol)).envs([hasty]));
         hub.store("a", CLEAN);
-        hub.process.wait_for("traces could not be exported");
+        hub.process.wait_for("an OTLP export failed");
         collector.seen().mood = Mood::Accepts;
         collector.await_spans(2);
         assert!(hub.metric("lastgasp_trace_export_failures_total", &[]) >= 1.0);
@@ -134,7 +148,7 @@ fn a_backend_that_cannot_be_reached_is_said_with_the_cause() {
     for protocol in PROTOCOLS {
         let mut hub = Hub::start_with(|command| command.envs([endpoint, ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)]));
         hub.store("a", CLEAN);
-        assert!(hub.process.wait_for("wait in the store").contains("Connection refused"));
+        assert!(hub.process.wait_for("waits in the store").contains("Connection refused"));
         assert_eq!(hub.process.terminate().status, 0);
     }
 }

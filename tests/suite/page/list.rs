@@ -113,3 +113,80 @@ fn markup_in_names_stays_text_and_long_names_wrap() {
     assert_eq!(browser.texts(".service a"), [name.as_str()]);
     browser.assert_readable_and_inert();
 }
+
+#[test]
+fn the_finding_that_an_alert_names_comes_first_in_its_row_and_its_link_unfolds_it() {
+    let failing = |sample: Sample, number: usize| {
+        let step = json!({"component": format!("part-{number}"), "outcome": "error"});
+        sample.event(0.0, "start", step.clone()).event(0.1, "end", step)
+    };
+    let hub = hub_with([(0..9).fold(Sample::of("orders"), failing).exit(0.1), faulty("orders")]);
+    let browser = Browser::start();
+    browser.open(&format!("{}/?service=orders&code=dispose-failed&component=part-7", hub.url));
+    assert_eq!(browser.texts(".faults div:first-child"), ["dispose-failed part-7"]);
+    assert_eq!(browser.texts(".when small"), ["2027-01-02 10:00:00 UTC"]);
+    assert_eq!(browser.each::<String>("input", "node.value"), ["dispose-failed", "part-7", "", ""]);
+    browser.follow("dispose-failed");
+    assert_eq!(browser.texts(":target h3"), ["error dispose-failed part-7"]);
+}
+
+#[test]
+fn a_running_shutdown_is_listed_says_how_long_its_step_has_run_and_reloads_until_it_ends() {
+    let began = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64() - 22.0;
+    let line = |mut fields: serde_json::Value| {
+        fields["t"] = json!(began);
+        format!("{fields}\n")
+    };
+    let start = line(json!({"event": "begin", "service": "orders"}))
+        + &line(json!({"event": "start", "component": "queue", "timeout": 3}));
+    let browser = Browser::start();
+    let hub = hub_with([start.clone()]);
+    browser.open(&hub.url);
+    assert_eq!(browser.texts(".when, .outcome"), ["not yet", "running"]);
+    assert!(hub.get("/v1/shutdowns").json()["shutdowns"][0]["duration_seconds"].as_f64().unwrap() >= 22.0);
+    browser.follow("orders");
+    assert_eq!(browser.texts("h3, td.result"), ["error dispose-timeout queue", "running"]);
+    assert!(hub.get("/v1/shutdowns/id-0").json()["steps"][0]["duration_seconds"].as_f64().unwrap() >= 22.0);
+    hub.post("id-0", start + &line(json!({"event": "exit", "code": 137})));
+    crate::support::eventually("the reload", || (browser.texts(".verdict .badge") == ["killed"]).then_some(()));
+    assert_eq!(browser.script("return document.querySelector('[http-equiv]')"), json!(null));
+}
+
+#[test]
+fn releases_stand_side_by_side_and_an_unknown_address_is_a_page_also_behind_a_path_prefix() {
+    let release = |version: &str, seconds: f64| {
+        Sample::launched(json!({"service": "a/b c", "version": version}))
+            .step("queue", 0.0, seconds, 30.0)
+            .exit(seconds)
+    };
+    let hub = hub_with([release("1.0", 1.0), release("1.1", 3.0), release("1.1", 4.0)]);
+    let browser = Browser::start();
+    let (_proxy, url) = behind_a_prefix(&hub);
+    browser.open(&format!("{url}no/such/page"));
+    assert_eq!(browser.texts("h2"), ["Not Found"]);
+    browser.assert_readable_and_inert();
+    browser.follow("Show all shutdowns");
+    browser.follow("a/b c");
+    browser.follow("Releases");
+    let rows = [
+        "1.1",
+        "2",
+        "2 clean",
+        "0",
+        "3.5 s",
+        "4 s",
+        "queue from 1 s to 3.5 s",
+        "1.0",
+        "1",
+        "1 clean",
+        "0",
+        "1 s",
+        "1 s",
+        "",
+    ];
+    assert_eq!(browser.texts("td:not(.when, .time)"), rows);
+    assert_eq!(browser.texts("#grace h3"), ["Suggested grace period: 8 s"]);
+    browser.assert_readable_and_inert();
+    browser.follow("1.0");
+    assert_eq!(browser.texts(".service small"), ["1.0"]);
+}

@@ -80,3 +80,24 @@ fn the_size_is_linear_in_the_steps_even_when_each_is_nested_in_the_last_and_at_f
     let (small, large) = (size(2_000), size(20_000));
     assert!(large < small * 11, "{small} bytes, then {large}");
 }
+
+#[test]
+fn the_apps_frames_and_the_start_of_a_long_error_show_and_the_rest_is_folded() {
+    let stack =
+        json!([{"function": "send", "at": "redis/io.js:9", "library": true}, {"function": "flush", "at": "app.js:4"}]);
+    let error = format!("{}at last", "it went wrong ".repeat(60));
+    let journal = Sample::of("api")
+        .event(0.0, "start", json!({"component": "cache"}))
+        .event(1.0, "end", json!({"component": "cache", "outcome": "error", "error": error, "stack": stack}))
+        .event(1.0, "unanswered", json!({"count": 2, "port": 80}));
+    let browser = showing(&journal.exit(1.0));
+    assert_eq!(browser.texts(".frame"), ["flush app.js:4"]);
+    assert!(
+        !browser.texts(".error")[0].contains("at last") && browser.texts(".facts")[0].contains("2 requests unanswered")
+    );
+    browser.click("//summary[.='With 1 library frame']");
+    browser.click("//td//summary");
+    assert_eq!(browser.texts("details .frame"), ["send redis/io.js:9", "flush app.js:4"]);
+    assert!(browser.texts(".error")[0].ends_with("at last"));
+    browser.assert_readable_and_inert();
+}

@@ -25,6 +25,18 @@ impl Prometheus {
         Self::start(targets, &[])
     }
 
+    /// VictoriaMetrics, which has the same query API, and takes OTLP at `/opentelemetry/v1/metrics`.
+    pub fn receiving_otlp() -> Self {
+        let data = TempDir::new().unwrap();
+        let address = format!("127.0.0.1:{}", free_port());
+        let flags = ["-opentelemetry.usePrometheusNaming", "-search.latencyOffset=1ms", "-search.disableCache"];
+        let mut receiver = command(repo(".tools/victoria-metrics/usr/bin/victoria-metrics"));
+        let process = Running::start(receiver.current_dir(data.path()).args(flags).args(["-httpListenAddr", &address]));
+        let url = format!("http://{address}");
+        eventually("VictoriaMetrics", || get(&format!("{url}/-/ready")).filter(|reply| reply.status == 200));
+        Self { url, _process: process, _data: data }
+    }
+
     fn start(targets: &[&str], alertmanagers: &[&str]) -> Self {
         let (data, address) = (TempDir::new().unwrap(), format!("127.0.0.1:{}", free_port()));
         let statically = |urls: &[&str]| {

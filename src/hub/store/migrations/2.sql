@@ -13,3 +13,6 @@ CREATE TABLE exports (
 CREATE INDEX exports_in_turn ON exports (signal, attempts);
 INSERT INTO exports SELECT journal, 0, attempts, sent_spans FROM traces;
 DROP TABLE traces;
+
+-- The list is searched by more than its outcome now, and only the service has an index.
+DROP INDEX shutdowns_by_outcome;

@@ -68,8 +68,8 @@ fn late_data_corrects_the_report_and_the_list_and_never_the_counters() {
     store.post("a", 0, clean());
     store.listen(30);
     assert_eq!((store.outcome("a"), &store.totals().services), (Some(Outcome::Clean), &counted));
-    let listed = store.recent(&Filter::default(), 10).unwrap();
-    assert_eq!(listed.iter().map(|(_, listing)| listing.outcome).collect::<Vec<_>>(), [Outcome::Clean]);
+    let listed = store.listed();
+    assert_eq!(listed.iter().map(|listing| listing.outcome).collect::<Vec<_>>(), [Outcome::Clean]);
     assert_eq!(store.health.exports[0].pending.get(), 1);
 }
 
@@ -139,7 +139,7 @@ fn a_replaced_life_counts_its_start_and_its_shutdown_once_and_another_life_is_re
         store.listen(30);
         let totals = [("starts_total", ""), ("shutdowns_total", ""), ("shutdowns_total", "clean")];
         assert_eq!(totals.map(|(name, label)| store.metric(name, label)), [1.0; 3]);
-        assert_eq!(store.recent(&Filter::default(), 10).unwrap().len(), 1);
+        assert_eq!(store.listed().len(), 1);
         assert!(store.next_export(Signal::Traces).unwrap().is_some());
         assert_eq!(store.health.stored_bytes.get(), store.number("SELECT sum(length(bytes) + 48) FROM pieces"));
     }

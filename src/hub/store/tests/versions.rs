@@ -15,8 +15,8 @@ fn a_store_of_version_1_opens_whole() {
     for sample in include_str!("../../../../tests/suite/hub/fixtures/store-v1.prom").lines() {
         assert!(samples.lines().any(|line| line == sample), "{sample}");
     }
-    let listed = store.recent(&Filter::default(), 10).unwrap();
-    assert_eq!(listed.iter().map(|(_, listing)| &*listing.id).collect::<Vec<_>>(), ["clean", "lost"]);
+    let listed = store.listed();
+    assert_eq!(listed.iter().map(|listing| &*listing.id).collect::<Vec<_>>(), ["clean", "lost"]);
     let outcomes = ["clean", "lost", "open"].map(|id| store.outcome(id).unwrap());
     assert_eq!(outcomes, [Outcome::Clean, Outcome::Lost, Outcome::Running]);
     assert_eq!(store.next_export(Signal::Traces).unwrap().unwrap().stored.id, "clean");
@@ -25,15 +25,21 @@ fn a_store_of_version_1_opens_whole() {
     store.post("clean", 0, clean());
     store.post("open", BEGIN.len(), EXIT);
     assert_eq!(store.metric("shutdowns_total", "clean"), 2.0);
+    let ended: Vec<_> = store.listed().iter().map(|listing| listing.ended_at().unwrap() as u64).collect();
+    assert_eq!(ended, [13, 1_798_891_589, 1_798_891_588]);
 }
 
 #[test]
 fn a_journal_of_version_1_is_read_with_every_event_and_field() {
     let journal = Journal::parse(EVERY_EVENT.as_bytes());
     assert_eq!((journal.entries.len(), journal.unreadable_lines), (EVERY_EVENT.lines().count(), 0));
+    // These are turned into today's fields.
+    let only_read = ["node", "launcher", "helper"];
     for (line, entry) in EVERY_EVENT.lines().zip(&journal.entries) {
         let (written, read) = (serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap(), serde_json::json!(entry));
-        for (field, value) in written.iter().filter(|(_, value)| **value != false) {
+        for (field, value) in
+            written.iter().filter(|(field, value)| **value != false && !only_read.contains(&field.as_str()))
+        {
             let is_kept = value.as_f64().is_some_and(|number| read[field] == number) || read[field] == *value;
             assert!(is_kept, "{field} in {line}");
         }
