@@ -160,7 +160,7 @@ impl Store {
         }
         let mut unread = self.bytes(record.key, record.scanned..record.length)?;
         unread.extend_from_slice(&piece.bytes);
-        Ok(parse_lines(&unread))
+        Ok(parse_lines(&unread, record.scanned))
     }
 }
 

@@ -151,3 +151,15 @@ fn a_rule_that_panics_leaves_the_shutdown_unverified() {
     let report = judged("a", &Journal::parse(clean().as_bytes()), buggy).unwrap();
     assert_eq!((&*report.service, report.outcome, report.duration_seconds), ("api", Outcome::Unverified, 3.0));
 }
+
+#[test]
+fn labels_and_listings_are_masked_wherever_the_journal_is_cut() {
+    let journal = clean().replace("cache", "ann@example.com");
+    for cut in [0, 9, BEGIN.len(), journal.len() - 3] {
+        let mut store = store();
+        store.post("a", 0, &journal[..cut]);
+        store.post("a", cut, &journal[cut..]);
+        assert_eq!((store.metric("disposes_total", ""), store.metric("disposes_total", "ann@")), (1.0, 0.0));
+        assert!(!format!("{:?}", store.listed()).contains("ann@"));
+    }
+}
