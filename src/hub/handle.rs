@@ -17,8 +17,8 @@ use crate::journal::now;
 pub struct Hub {
     commands: mpsc::Sender<Command>,
     pub(super) health: Health,
-    /// Changes when an export may be waiting, and closes when the store's thread has ended.
-    pub(super) exports_queued: watch::Receiver<()>,
+    /// Changes when a shutdown closes. Its sender goes with the store's thread.
+    pub(super) closings: watch::Receiver<u64>,
     /// The totals as an earlier process left them.
     pub(super) totals_at_start: Arc<Totals>,
     /// Reading a journal takes several times its size in memory, so large ones and the others each take turns.
@@ -39,15 +39,15 @@ impl Hub {
         store.signals = otlp.map(Otlp::signals).unwrap_or_default();
         let totals_at_start = Arc::new(store.totals().clone());
         let (commands, queue) = mpsc::channel();
-        let (tell_queued, exports_queued) = watch::channel(());
+        let (tell_closings, closings) = watch::channel(0);
         let (tell_silent, silent) = tokio::sync::mpsc::unbounded_channel();
-        let thread = StoreThread::new(store, lost_after, health.clone(), tell_queued, tell_silent);
+        let thread = StoreThread::new(store, lost_after, health.clone(), tell_closings, tell_silent);
         let builder = std::thread::Builder::new().name("store".to_owned());
         builder.spawn(move || thread.run(&queue)).context("cannot start the store's thread")?;
         let hub = Self {
             commands,
             health,
-            exports_queued,
+            closings,
             totals_at_start,
             judges: Arc::new([Semaphore::new(1), Semaphore::new(1)]),
         };
@@ -94,7 +94,7 @@ impl Hub {
 
     /// Waits until the store's thread has ended. Before [`Self::close`], that means that it has panicked.
     pub async fn ended(&self) {
-        let mut changes = self.exports_queued.clone();
+        let mut changes = self.closings.clone();
         while changes.changed().await.is_ok() {}
     }
 }

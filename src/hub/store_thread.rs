@@ -35,7 +35,7 @@ pub(super) struct StoreThread {
     store: Store,
     lost_after: Duration,
     health: Health,
-    exports_queued: watch::Sender<()>,
+    closings: watch::Sender<u64>,
     /// Takes the silent shutdowns that are too long to be judged here.
     silent: UnboundedSender<Stored>,
     last_tick: Instant,
@@ -48,12 +48,12 @@ impl StoreThread {
         store: Store,
         lost_after: Duration,
         health: Health,
-        exports_queued: watch::Sender<()>,
+        closings: watch::Sender<u64>,
         silent: UnboundedSender<Stored>,
     ) -> Self {
         let last_tick = Instant::now();
         let next_expiry = last_tick + FIRST_EXPIRY;
-        Self { store, lost_after, health, exports_queued, silent, last_tick, next_expiry, failure: Notice::default() }
+        Self { store, lost_after, health, closings, silent, last_tick, next_expiry, failure: Notice::default() }
     }
 
     pub(super) fn run(mut self, queue: &Receiver<Command>) {
@@ -77,9 +77,7 @@ impl StoreThread {
             }
             self.measure_silence();
             self.expire();
-            if self.health.pending_exports().next().is_some() {
-                self.exports_queued.send_replace(());
-            }
+            self.closings.send_if_modified(|told| std::mem::replace(told, self.store.closings) != self.store.closings);
         }
     }
 

@@ -58,10 +58,10 @@ impl<'a> Exporter<'a> {
         let retries = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).without_max_times();
         let retries = retries.with_max_delay(Duration::from_secs(10)).with_jitter();
         let mut delays = retries.build();
-        let mut queued = self.hub.exports_queued.clone();
+        let mut closings = self.hub.closings.clone();
         loop {
             let stopping = stop.is_cancelled();
-            queued.mark_unchanged();
+            closings.mark_unchanged();
             let exported = if self.sends_totals() { self.export_totals().await } else { self.export_next().await };
             if let Err(Failure::Unavailable { why, retry_after }) = exported {
                 self.hub.health.exports[self.signal as usize].failures.inc();
@@ -79,7 +79,7 @@ impl<'a> Exporter<'a> {
             self.complaints.note_failure(self.signal, None);
             self.complaints.say_unsupported(&self.hub.health);
             if matches!(exported, Ok(false)) {
-                let waiting = stop.run_until_cancelled(timeout(self.until_repeat(), queued.changed()));
+                let waiting = stop.run_until_cancelled(timeout(self.until_repeat(), closings.changed()));
                 if stopping || matches!(waiting.await, Some(Ok(Err(_)))) {
                     return;
                 }

@@ -68,7 +68,7 @@ pub fn index(index: &Index) -> String {
         @if !linked.is_empty() {
             p.services #services {
                 span.quiet { "Compare the releases of" }
-                @for name in linked { " " a href=(service_path(name)) { b { (Inert(name)) } } }
+                @for name in &linked { " " a href=(service_path(name)) { b { (Inert(name)) } } }
             }
         }
     };

@@ -9,6 +9,7 @@ impl Store {
     /// Lists the shutdown, and the `first` time also counts it. A later time corrects the listing.
     pub(super) fn close(&mut self, record: &Record, verdict: &Verdict, first: bool) -> Result<()> {
         let Some(report) = &verdict.report else { return Ok(()) };
+        self.closings += 1;
         let mut listing = Listing::of(&record.id, report, self.now);
         if !first && let Some(earlier) = self.listing(record)? {
             listing = listing.correcting(earlier);

@@ -44,6 +44,8 @@ pub struct Store {
     health: Health,
     /// What is queued for export when a shutdown closes.
     pub signals: Vec<Signal>,
+    /// How many shutdowns this process has closed or corrected.
+    pub closings: u64,
     /// See [`Self::replay_as`].
     is_replayed: bool,
     /// The Unix time of the change in progress.
@@ -96,6 +98,7 @@ impl Store {
             connection,
             health,
             signals: Vec::new(),
+            closings: 0,
             is_replayed: false,
             now,
             uptime: Duration::ZERO,

@@ -100,6 +100,21 @@ fn a_backend_for_traces_alone_costs_one_line_and_one_that_is_down_or_silent_hold
 }
 
 #[test]
+fn one_signal_that_waits_for_its_backend_holds_up_no_other_and_keeps_no_thread_busy() {
+    let collector = Collector::start(Mood::Accepts);
+    let down = Collector::start(Mood::Unavailable);
+    let logs = ("OTEL_EXPORTER_OTLP_LOGS_ENDPOINT", down.for_every_signal("grpc")[0].1.clone());
+    let hub = Hub::start_with(|command| command.envs(collector.for_every_signal("grpc")).envs([logs]));
+    hub.store("a", CLEAN);
+    down.await_requests(4);
+    let pending = ["traces", "metrics", "logs"].map(|name| hub.metric(&format!("lastgasp_pending_{name}"), &[]));
+    assert_eq!(pending, [0.0, 0.0, 1.0]);
+    let threads = procfs::process::Process::new(hub.process.pid().as_raw()).unwrap().tasks().unwrap().flatten();
+    let wake_ups: u64 = threads.filter_map(|thread| thread.status().ok()?.voluntary_ctxt_switches).sum();
+    assert!(wake_ups < 600, "{wake_ups}");
+}
+
+#[test]
 fn a_real_receiver_counts_each_shutdown_once_from_run_alone_and_from_a_hub_that_repeats_its_totals() {
     let receiver = Prometheus::receiving_otlp();
     let variables = [("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", format!("{}/opentelemetry/v1/metrics", receiver.url))];
