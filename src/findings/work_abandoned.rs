@@ -271,6 +271,17 @@ mod tests {
     }
 
     #[test]
+    fn one_sweep_is_excused_without_resets_only_where_answers_take_no_time() {
+        let sweep = |quickest: f64| {
+            let cut = |id| format!(r#"1 request "id":{id},"name":"GET /","state":"cut","load":true,"age":0.01"#);
+            let load = format!(r#"9 load "name":"GET /","connections":8,"quickest":{quickest}"#);
+            found(&[BEGIN, &cut(1), &cut(2), &cut(3), EXIT, &load])
+        };
+        assert_eq!(sweep(0.0005), NOTHING);
+        assert_eq!(sweep(0.02), ["work-abandoned:http"]);
+    }
+
+    #[test]
     fn a_request_that_crosses_a_close_is_excused_only_if_it_is_rare_and_may_be_retried() {
         let losing = |method: &str, number: usize, how: &str| {
             let cut = |id| format!(r#"1.0{id} request "id":{id},"name":"{method} /","state":"cut","load":true,{how}"#);

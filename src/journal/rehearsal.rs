@@ -65,6 +65,9 @@ pub struct Load {
     pub cut: u32,
     /// The new connections that could not be made.
     pub refused: u32,
+    /// The seconds that the quickest answer took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quickest: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<LoadStop>,
 }

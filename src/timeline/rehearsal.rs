@@ -11,6 +11,9 @@ const CROSSING_SECONDS: f64 = 0.025;
 /// The same for one that lay unread, as a busy server takes a while to get from its last read to the close.
 const UNREAD_CROSSING_SECONDS: f64 = 0.1;
 
+/// An app that answers this quickly would have answered any request that it had begun on.
+const INSTANT_SECONDS: f64 = 0.002;
+
 /// The methods that a load balancer sends again, to another instance, when a connection closes under them.
 const RETRIED_METHODS: [&str; 5] = ["GET ", "HEAD ", "OPTIONS ", "PUT ", "DELETE "];
 
@@ -64,6 +67,11 @@ impl<'a> Rehearsal<'a> {
             }
         }
         rehearsal.exercises = exercises.into_values().collect();
+        for load in rehearsal.loads.iter().filter(|load| load.quickest.is_some_and(|time| time < INSTANT_SECONDS)) {
+            for request in requests.values_mut().filter(|request| request.name == load.name) {
+                request.seems_unread = true;
+            }
+        }
         let (mut in_flight, settled) = requests.into_values().partition(|request| request.last_line > begin);
         rehearsal.settled = settled;
         rehearsal.retried = rehearsal.take_retried(&mut in_flight);
@@ -79,7 +87,8 @@ impl<'a> Rehearsal<'a> {
         let connections: usize = self.loads.iter().map(|load| load.connections as usize).sum();
         let crossed = || requests.iter().filter(|request| is_retried(request));
         let first_close = crossed().filter_map(|request| request.end).fold(f64::MAX, f64::min);
-        let outside_the_sweep = crossed().filter(|request| !request.was_reset || request.start > first_close).count();
+        let outside_the_sweep =
+            crossed().filter(|request| !request.seems_unread || request.start > first_close).count();
         if 4 * outside_the_sweep > connections {
             return Vec::new();
         }
@@ -105,7 +114,7 @@ impl<'a> Rehearsal<'a> {
 impl WorkItem<'_> {
     /// Whether it is a request of the load that was sent after the signal and lost at once, with no sign of an answer.
     pub fn has_crossed_a_close(&self) -> bool {
-        let limit = if self.was_reset { UNREAD_CROSSING_SECONDS } else { CROSSING_SECONDS };
+        let limit = if self.seems_unread { UNREAD_CROSSING_SECONDS } else { CROSSING_SECONDS };
         let was_quick = self.end.is_some_and(|end| end - self.start < limit);
         self.is_load && !self.early && self.state == WorkState::Cut && self.status.is_none() && was_quick
     }

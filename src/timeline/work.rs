@@ -19,8 +19,8 @@ pub struct WorkItem<'a> {
     pub early: bool,
     /// It is one of a rehearsal's steady stream.
     pub is_load: bool,
-    /// Its connection was reset, so the app may never have read it.
-    pub was_reset: bool,
+    /// If it was cut, the app had probably not begun on it.
+    pub seems_unread: bool,
     pub state: WorkState,
     pub status: Option<u16>,
     pub error: Option<&'a str>,
@@ -100,7 +100,7 @@ impl<'a> WorkItem<'a> {
     pub(super) fn follow(&mut self, fact: &Fact<'a, Request>) {
         let request = fact.what;
         self.stream |= request.stream;
-        self.was_reset |= request.reset;
+        self.seems_unread |= request.reset;
         self.status = request.status.or(self.status);
         let state = match request.state {
             RequestState::Cut => WorkState::Cut,

@@ -98,6 +98,10 @@ impl Load {
             }
         };
 
+        if let Fate::Answered(_) = fate {
+            let quickest = &mut self.counts.borrow_mut().fact.quickest;
+            *quickest = Some(log.borrow().age().min(quickest.unwrap_or(f64::MAX)));
+        }
         let went_wrong = match fate {
             // A server that turns requests away with 503 must not use up the room for faults.
             Fate::Answered(status) if is_late => status.is_server_error() && status != StatusCode::SERVICE_UNAVAILABLE,

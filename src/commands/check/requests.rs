@@ -47,6 +47,11 @@ impl RequestLog {
         Self { fact, sent: Instant::now(), journal: Arc::clone(journal) }
     }
 
+    /// Seconds since the request was sent.
+    pub fn age(&self) -> f64 {
+        self.sent.elapsed().as_micros() as f64 / 1e6
+    }
+
     pub fn note_head(&mut self, head: Head) {
         self.fact.status = Some(head.status.as_u16());
         self.fact.stream = head.is_stream;
@@ -54,7 +59,7 @@ impl RequestLog {
 
     pub fn record(&mut self, state: RequestState) {
         self.fact.state = state;
-        self.fact.age = Some(self.sent.elapsed().as_micros() as f64 / 1e6);
+        self.fact.age = Some(self.age());
         self.journal.record(Entry::now(Event::Request(self.fact.clone())));
     }
 

@@ -106,7 +106,7 @@ fn a_load_ends_when_readiness_fails() {
 
 #[test]
 fn a_load_shows_connections_that_are_closed_under_its_requests() {
-    let (verdict, _) = ends_with(1, server("drops-late-requests").load("GET /work?ms=0"));
+    let (verdict, _) = ends_with(1, server("drops-late-requests").load("GET /work?ms=20"));
     verdict.finds(&["work-abandoned"]).mentions(&["GET /work"]);
     assert!(verdict.report["requests"]["cut"].as_u64() >= Some(8), "{verdict}");
 }
