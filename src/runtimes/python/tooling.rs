@@ -9,7 +9,6 @@ use super::command::{Options, is_interpreter, service};
 use super::{RUNTIME, dump, files};
 use crate::journal::Thread;
 use crate::runtimes::Runtime;
-use crate::runtimes::launchers::Launcher;
 use crate::runtimes::tooling::{Identity, Invocation, ProbeFile, Program, Tooling};
 
 pub struct PythonTooling;
@@ -20,8 +19,7 @@ impl Tooling for PythonTooling {
     }
 
     fn recognises(&self, program: &Program) -> bool {
-        let first = words(program).first().and_then(|first| first.rsplit('/').next());
-        first.is_some_and(is_interpreter) || is_interpreter(program.executable_name())
+        is_interpreter(program.name()) || is_interpreter(program.executable_name())
     }
 
     fn identify(&self, program: &Program) -> Option<Identity> {
@@ -64,11 +62,7 @@ impl Tooling for PythonTooling {
 }
 
 fn words(program: &Program) -> Vec<&str> {
-    let words: Vec<_> = program.arguments.iter().map(|argument| argument.to_str().unwrap_or_default()).collect();
-    // A version manager's shim is a shell script that goes by the name of the program that it runs.
-    let is_shim =
-        program.launcher() == Some(Launcher::Shell) && words.get(1).is_some_and(|script| script.contains("/shims/"));
-    words[usize::from(is_shim)..].to_vec()
+    program.arguments.iter().map(|argument| argument.to_str().unwrap_or_default()).collect()
 }
 
 /// Whether a shell script gives PYTHONPATH a value only while it has none.
@@ -82,14 +76,6 @@ fn has_default_path(script: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_version_managers_shim_is_seen_through() {
-        let arguments = ["bash", "/home/app/.pyenv/shims/python3", "billing.py"].map(OsString::from).to_vec();
-        let program = Program { arguments, ..Program::default() };
-        assert!(PythonTooling.recognises(&program));
-        assert_eq!(PythonTooling.identify(&program).unwrap().name, "billing");
-    }
 
     #[test]
     fn only_a_default_for_the_path_keeps_the_probe_out() {

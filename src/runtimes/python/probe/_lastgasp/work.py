@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _MAX_RUNNING_WRITTEN = 200
 _MAX_WRITTEN = 2000
+# Requests that fail together fail alike, and masking an error takes the app's time.
+_MAX_DESCRIBED = 50
 # A process may be killed at any moment, so the first changes of the tally do not wait for the next look.
 _PROMPT_TALLIES = 200
 _TALLY_SECONDS = 0.05
@@ -36,6 +38,7 @@ class Work:
         self.is_late = _has_scanned
         self.is_written = False
         self.status: int | None = None
+        self.has_raised = False
         self.failure: journal.Fields = {}
         self.place: journal.Fields = {}
         if running.setdefault(key, self) is self and self.kind == "request":
@@ -53,7 +56,10 @@ class Work:
         return "failed" if (self.status or 0) >= 500 else "done"
 
     def fail_with(self, error: BaseException | None) -> None:
-        if error is not None and not self.failure and _written < _MAX_WRITTEN:
+        global _described
+        self.has_raised = self.has_raised or error is not None
+        if error is not None and not self.failure and _described < _MAX_DESCRIBED:
+            _described += 1
             self.failure = stacks.failure(error)
             self.place = stacks.place(stacks.innermost_app(stacks.raised_at(stacks.first_cause(error)))) or self.place
 
@@ -97,6 +103,7 @@ _tallies = 0
 _last_tally = 0.0
 _last_id = 0
 _written = 0
+_described = 0
 _has_scanned = False
 # The process is about to end, so this look is the last.
 is_ending = False

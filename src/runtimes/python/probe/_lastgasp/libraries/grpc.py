@@ -27,7 +27,6 @@ class _Call(work.Work):
         super().__init__(id(state), f"POST {event.call_details.method.decode()}")
         self._state = state
         self._ident = ident
-        self.has_raised = False
         # The list is gone once the call is over.
         if state.callbacks is not None:
             state.callbacks.append(lambda: safely(self._finish))

@@ -60,14 +60,16 @@ class _Job(_InTask):
     """What a request goes on with once no client waits for it, or a WebSocket's handler. uvicorn waits for both."""
 
     kind = "job"
+    _was_cancelled = False
 
     def peek(self) -> str | None:
         if not self.is_task_done():
             return None
-        return "cut" if self.failure else "done"
+        return "cut" if self._was_cancelled else "done"
 
     def note_error(self, error: BaseException | None) -> None:
         if type(error).__name__ == "CancelledError":
+            self._was_cancelled = True
             self.fail_with(error)
 
 
@@ -88,7 +90,7 @@ class _Request(_InTask):
         self.end(self._state or (self.answered() if cycle.response_complete else self._unanswered(cycle)))
 
     def _unanswered(self, cycle: Any) -> str:
-        return "left" if cycle.disconnected and not self.failure else "cut"
+        return "left" if cycle.disconnected and not self.has_raised else "cut"
 
     def peek(self) -> str | None:
         cycle = self._cycle()
