@@ -69,6 +69,12 @@ fn a_request_that_holds_uvicorn_is_followed_through_middleware_into_its_thread()
 }
 
 #[test]
+fn a_request_that_uvicorn_cancels_at_its_timeout_is_named_although_it_is_answered() {
+    let verdict = stop_while_serving(server("uvicorn asgi:app --port PORT --timeout-graceful-shutdown 1"), &[OUTLASTS]);
+    verdict.finds(&["work-abandoned"]).names(&["GET /slow"]);
+}
+
+#[test]
 fn requests_that_all_fail_are_named_with_their_error() {
     let verdict = stop_while_serving(server("uvicorn asgi:app --port PORT"), &[FAILS; 3]);
     verdict.finds(&["work-failed"]).names(&["the cache is closed"]);

@@ -39,6 +39,7 @@ class Work:
         self.is_written = False
         self.status: int | None = None
         self.has_raised = False
+        self.was_cancelled = False
         self.failure: journal.Fields = {}
         self.place: journal.Fields = {}
         if running.setdefault(key, self) is self and self.kind == "request":
@@ -58,6 +59,7 @@ class Work:
     def fail_with(self, error: BaseException | None) -> None:
         global _described
         self.has_raised = self.has_raised or error is not None
+        self.was_cancelled = self.was_cancelled or (error is not None and not stacks.is_failure(error))
         if error is not None and not self.failure and _described < _MAX_DESCRIBED:
             _described += 1
             self.failure = stacks.failure(error)
@@ -69,7 +71,8 @@ class Work:
             return
         is_lost = state in ("failed", "cut")
         if self.is_written or (_written < _MAX_WRITTEN and (is_lost or not self.is_late)):
-            self.write(state)
+            # A server that cancels a request may answer it with a 500. The tally has what its client saw.
+            self.write("cut" if self.was_cancelled and state == "failed" else state)
         if self.kind == "request":
             _tally["running"] -= 1
             if state != "left":

@@ -60,17 +60,11 @@ class _Job(_InTask):
     """What a request goes on with once no client waits for it, or a WebSocket's handler. uvicorn waits for both."""
 
     kind = "job"
-    _was_cancelled = False
 
     def peek(self) -> str | None:
         if not self.is_task_done():
             return None
-        return "cut" if self._was_cancelled else "done"
-
-    def note_error(self, error: BaseException | None) -> None:
-        if type(error).__name__ == "CancelledError":
-            self._was_cancelled = True
-            self.fail_with(error)
+        return "cut" if self.was_cancelled else "done"
 
 
 class _Request(_InTask):
@@ -112,7 +106,7 @@ class _Request(_InTask):
 def _follow_background(task: Any, cycle: Any, request: str) -> None:
     if any(frame.f_code.co_filename.endswith("starlette/background.py") for frame in chains.of_task(task)):
         job = _Job(task, f"background task of {request}")
-        cycle.logger = _ErrorLog(cycle.logger, job.note_error)
+        cycle.logger = _ErrorLog(cycle.logger, job.fail_with)
 
 
 def _see_task(task: Any) -> None:
