@@ -36,15 +36,15 @@ def idle():
 
 class Store:
     def flush(self):
-        time.sleep(0.2)
+        time.sleep(0.4)
         say("flushed")
 
     def close(self):
-        time.sleep(0.1)
+        time.sleep(0.4)
         say("closed")
 
     async def aclose(self):
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.4)
         say("closed")
 
 
@@ -214,6 +214,8 @@ def many_short_children():
 async def wait_for_signal():
     stop = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    # The other tasks get to start first.
+    await asyncio.sleep(0)
     ready()
     await stop.wait()
 

@@ -57,7 +57,7 @@ class Track:
         self.settle: Callable[[], object] = lambda: None
         self._open: list[_Open] = []
         self._started = 0
-        self._created: float | None = monotonic()
+        self._is_unseen = True
         active.append(self)
 
     def stack(self) -> list[Spot]:
@@ -89,8 +89,8 @@ class Track:
             kept += 1
         self._close(kept)
         # A hook's first statement starts with the hook, however late the first look is.
-        since = self._created if self.step and self._created else now
-        self._created = None
+        since = self.step.since if self.step and self._is_unseen else now
+        self._is_unseen = False
         self._open += [_Open(level, since) for level in found[kept:]]
         parent = self.step
         for one in self._open:
