@@ -26,6 +26,7 @@ mod terminal;
 mod tree;
 mod undeclared;
 mod watch;
+mod witness;
 
 pub use activity::{is_app_busy, listening, resident_pages};
 pub use app_journal::AppJournal;

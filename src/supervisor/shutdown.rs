@@ -16,8 +16,8 @@ use crate::runtimes::tooling::Program;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stop {
     pub(super) signal: i32,
-    /// The app has it already.
-    pub(super) from_terminal: bool,
+    /// The app has it already, from the terminal or from systemd.
+    pub(super) has_arrived: bool,
 }
 
 pub(super) struct Shutdown {
@@ -51,7 +51,7 @@ impl Shutdown {
             connections: None,
             stacks: None,
         };
-        if first.from_terminal || policy.drain_delay.is_zero() {
+        if first.has_arrived || policy.drain_delay.is_zero() {
             shutdown.release(first, family);
         } else {
             family.scribe.catch_up();
@@ -71,7 +71,7 @@ impl Shutdown {
 
     /// Whoever signals twice does not want to wait for the drain delay. The app has had no signal yet, so it gets one.
     pub(super) fn repeat(&mut self, stop: Stop, family: &Family) {
-        match (self.given.is_empty(), stop.from_terminal) {
+        match (self.given.is_empty(), stop.has_arrived) {
             (true, false) => self.release(self.first, family),
             (true, true) => self.release(stop, family),
             (false, _) => self.give(stop, family),
@@ -118,7 +118,7 @@ impl Shutdown {
             pids.extend(tree::descendants().iter().map(|process| process.pid as u32));
         }
         // After Ctrl-C the app may be dead already, and its orphans ours.
-        self.known_children = if lists_first && !stop.from_terminal { tree::children() } else { [app.pid].into() };
+        self.known_children = if lists_first && !stop.has_arrived { tree::children() } else { [app.pid].into() };
 
         let watches = app.prepared.watches_from_outside && !is_supervised_inside;
         let journal = if watches { app.prepared.journal.as_ref().ok() } else { None };
@@ -132,7 +132,7 @@ impl Shutdown {
             Err(error) => family.record(connections::unobserved(format!("the kernel does not tell of them ({error})"))),
         }
         self.stacks = journal.and_then(|journal| StackWatch::start(journal.clone(), self.policy.deadline));
-        if !lists_first && !stop.from_terminal {
+        if !lists_first && !stop.has_arrived {
             self.note_earlier_children(app.pid);
         }
     }
@@ -161,7 +161,7 @@ impl Shutdown {
         }
         let adopted = tree::children().into_iter().filter(|&pid| self.known_children.insert(pid));
         let orphans: HashSet<u32> =
-            adopted.filter(|&pid| !stop.from_terminal || terminal::has_reached(pid, stop.signal)).collect();
+            adopted.filter(|&pid| !stop.has_arrived || terminal::has_reached(pid, stop.signal)).collect();
         family.describe(Moment::Orphaned, stop.signal, |pid| orphans.contains(&pid));
         if let Some(connections) = &self.connections {
             orphans.iter().for_each(|&pid| connections.include(pid));
@@ -173,13 +173,13 @@ impl Shutdown {
 
 impl Stop {
     fn give(self, pid: u32, rescue: bool, family: &Family) {
-        let sent = Sent { signal: signal_name(self.signal), rescue, terminal: self.from_terminal };
+        let sent = Sent { signal: signal_name(self.signal), rescue, terminal: self.has_arrived };
         // An inner supervisor records the signal as it reaches the app.
         if rescue || !tree::stat(pid).is_some_and(|stat| is_inner_supervisor(&stat)) {
             family.record(Entry::now(Event::Sent(sent)).in_process(pid));
         }
         family.scribe.catch_up();
-        if !self.from_terminal {
+        if !self.has_arrived {
             send(pid, self.signal);
         }
     }

@@ -11,6 +11,7 @@ use nix::errno::Errno;
 
 use super::signals::SignalQueue;
 use super::stacks::StderrTap;
+use super::witness::Witness;
 use super::{Prepared, Signals, tree};
 use crate::runtimes::program::find_program;
 
@@ -31,6 +32,7 @@ pub struct RunningApp<'a> {
     /// It is in our process group, so a terminal's signals reach it without us.
     pub(super) shares_terminal: bool,
     pub(super) stderr_tap: Option<StderrTap>,
+    pub(super) witness: Option<Witness>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -59,6 +61,7 @@ impl Prepared {
     }
 
     fn spawn(&self, signals: Signals, streams: Streams) -> io::Result<RunningApp<'_>> {
+        let witness = if streams == Streams::Shared { Witness::start() } else { None };
         tree::note_strangers();
         // Orphans come to us rather than to init, so that we can reap, rescue and name them.
         let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -77,7 +80,7 @@ impl Prepared {
         // SAFETY: `restore` makes only async-signal-safe calls and does not allocate.
         unsafe { command.pre_exec(move || Ok(signals.restore()?)) };
         let signals = signals.queue()?;
-        Ok(RunningApp { pid: command.spawn()?.id(), signals, prepared: self, shares_terminal, stderr_tap })
+        Ok(RunningApp { pid: command.spawn()?.id(), signals, prepared: self, shares_terminal, stderr_tap, witness })
     }
 
     fn set_streams_aside(&self, command: &mut Command) -> io::Result<Option<StderrTap>> {

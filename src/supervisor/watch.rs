@@ -134,7 +134,7 @@ impl Watch<'_> {
             self.on_signal(received);
         } else if ordered && let Some(orders) = self.orders {
             match orders.receive() {
-                Order::Stop => self.stop(Stop { signal: app.prepared.stop_signal, from_terminal: false }),
+                Order::Stop => self.stop(Stop { signal: app.prepared.stop_signal, has_arrived: false }),
                 Order::Abort => self.interrupt(SIGINT),
             }
         } else if cleaned {
@@ -159,8 +159,10 @@ impl Watch<'_> {
             SIGINT if self.is_background_job() => self.forward(received),
             number if self.orders.is_none() && [SIGTERM, SIGINT, stop_signal].contains(&number) => {
                 let signal = if number == SIGTERM { stop_signal } else { number };
-                let from_terminal = self.came_from_terminal(received);
-                self.stop(Stop { signal, from_terminal });
+                let witness = self.family.app.witness.as_ref();
+                let has_arrived = self.came_from_terminal(received)
+                    || signal == number && witness.is_some_and(|witness| witness.has_seen(received));
+                self.stop(Stop { signal, has_arrived });
             }
             _ => self.forward(received),
         }

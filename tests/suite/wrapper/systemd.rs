@@ -2,8 +2,11 @@
 
 use std::os::unix::net::UnixDatagram;
 
+use nix::sys::signal::Signal;
+use nix::unistd::Pid;
+
 use super::scene::*;
-use crate::support::{PATIENCE, Running};
+use crate::support::{PATIENCE, Running, eventually};
 
 const NOTIFY: &str = r#"
 import os, signal, socket, sys
@@ -52,4 +55,30 @@ signal.pause()"#;
     assert_eq!(next_message(), "READY=1");
     assert_eq!(run.terminate().status, 5);
     assert_eq!(scene.report()["exit_code"], 5);
+}
+
+#[test]
+fn the_app_gets_one_signal_whether_systemd_signals_every_process_or_only_us() {
+    let scene = Scene::new();
+    // Unlike SIGTERM, two real-time signals cannot merge into one.
+    let signal = libc::SIGRTMIN();
+    for signals_everyone in [true, false] {
+        let flags = format!("--stop-signal {signal} --report report.json");
+        let mut run = ready(&mut scene.run_from(r#"SYSTEMD_EXEC_PID=$$ exec "$@""#, &flags, LISTENER));
+        let others = children_of(run.pid());
+        // With `run` stopped, the test is as quick as systemd however busy the machine is.
+        run.signal(Signal::SIGSTOP);
+        send(run.pid(), signal);
+        if signals_everyone {
+            others.iter().for_each(|other| send(Pid::from_raw(other.pid), signal));
+        }
+        run.signal(Signal::SIGCONT);
+        dismiss(run.pid());
+        let heard = heard(&run.wait().stdout, "app");
+        assert_eq!(heard.iter().filter(|&&number| number == signal).count(), 1, "{heard:?}");
+        assert_eq!(scene.report()["notes"], serde_json::json!([]));
+        eventually("no process left", || {
+            others.iter().all(|other| state_of(Pid::from_raw(other.pid)).is_none()).then_some(())
+        });
+    }
 }
