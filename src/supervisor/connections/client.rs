@@ -2,8 +2,14 @@
 
 use super::diag::Traffic;
 
-/// What a client sends this soon after our goodbye is its own: a TLS alert, a WebSocket close or an HTTP/2 ack.
-const ECHO_MILLIS: u32 = 100;
+/// A client's own reply, such as an HTTP/2 ack, a pong or a TLS alert, comes within this time even from a busy client.
+const SLOW_ECHO_MILLIS: u32 = 100;
+
+/// It usually comes within this time, beside the round trip. That is one tick of the kernel's clock, and a little more.
+const QUICK_ECHO_MILLIS: u32 = 5;
+
+/// No request is this short, and protocols' greetings and acks are.
+const REQUEST_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Client {
@@ -14,71 +20,77 @@ pub(super) enum Client {
 
 /// The client of a connection that closed `millis_since_signal` into the shutdown.
 pub(super) fn judge(traffic: Traffic, millis_since_signal: u32) -> Client {
-    let Traffic { millis_since_sent, millis_since_received, data_segments_in, data_segments_out, .. } = traffic;
-    if data_segments_in == 0 {
+    let Traffic { data_segments_in: received, data_segments_out: sent, .. } = traffic;
+    if received == 0 {
         return Client::Idle;
     }
-    if data_segments_out == 0 {
+    if sent == 0 {
         return Client::Waiting;
     }
-    match millis_since_sent.checked_sub(millis_since_received) {
-        None => Client::Idle,
-        Some(0) => within_one_tick(traffic),
-        // The kernel's clock may round our last word to just before the signal.
-        Some(pause) if pause <= ECHO_MILLIS && millis_since_sent <= millis_since_signal + TICK_MILLIS => {
-            Client::Unclear
-        }
-        Some(_) => Client::Waiting,
-    }
-}
+    let Some(pause) = traffic.millis_since_sent.checked_sub(traffic.millis_since_received) else { return Client::Idle };
 
-/// The longest tick of the kernel's clock.
-const TICK_MILLIS: u32 = 10;
-
-/// Either the last answer came at once, or the client asked again at once. The clock cannot tell, but counts may.
-fn within_one_tick(Traffic { data_segments_in, data_segments_out, segments_out, .. }: Traffic) -> Client {
-    if data_segments_in <= data_segments_out {
-        return Client::Idle;
-    }
-    // A quick answer carries the acknowledgement of its request. One bare segment is our FIN.
-    let no_answer_was_quick = segments_out.saturating_sub(data_segments_out) > data_segments_in;
+    // A quick answer carries the acknowledgement of its request, and a slow one follows a bare segment. Our FIN is
+    // one more, which stands in for the last request if that is not acknowledged yet.
+    let bare_segments = traffic.segments_out.saturating_sub(sent);
+    let answers_were_slow = bare_segments >= received + u32::from(sent < 3);
     // Two segments and one answer are just as likely a head and a body.
-    let has_one_request_more = data_segments_in == data_segments_out + 1 && data_segments_out > 1;
-    if no_answer_was_quick && has_one_request_more { Client::Waiting } else { Client::Unclear }
+    let has_one_request_more = answers_were_slow && received == sent + 1 && sent > 1;
+
+    let follows_goodbye = traffic.millis_since_sent <= millis_since_signal + QUICK_ECHO_MILLIS;
+    let is_waiting = match pause {
+        // The clock cannot tell who spoke last.
+        0 if received <= sent => return Client::Idle,
+        0 => has_one_request_more,
+        _ if pause > SLOW_ECHO_MILLIS => true,
+        _ if traffic.bytes_in / u64::from(received) < REQUEST_BYTES => false,
+        _ if follows_goodbye => has_one_request_more,
+        _ if pause <= QUICK_ECHO_MILLIS + traffic.round_trip_micros / 1000 => answers_were_slow,
+        _ => true,
+    };
+    if is_waiting { Client::Waiting } else { Client::Unclear }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn client([sent, received]: [u32; 2], [data_segments_in, data_segments_out, segments_out]: [u32; 3]) -> Client {
-        let traffic = Traffic {
+    fn traffic([sent, received]: [u32; 2], [data_segments_in, data_segments_out, segments_out]: [u32; 3]) -> Traffic {
+        Traffic {
             millis_since_sent: sent,
             millis_since_received: received,
+            round_trip_micros: 300,
+            bytes_in: 100 * u64::from(data_segments_in),
             data_segments_in,
             data_segments_out,
             segments_out,
-        };
-        judge(traffic, 200)
+        }
+    }
+
+    fn client(millis: [u32; 2], segments: [u32; 3]) -> Client {
+        judge(traffic(millis, segments), 200)
     }
 
     #[test]
     fn a_client_waits_if_it_spoke_last() {
         assert_eq!(client([900, 900], [1, 0, 2]), Client::Waiting);
         assert_eq!(client([900, 500], [2, 1, 4]), Client::Waiting);
+        assert_eq!(client([900, 896], [2, 1, 4]), Client::Waiting);
         assert_eq!(client([500, 900], [1, 1, 3]), Client::Idle);
         assert_eq!(client([900, 900], [0, 0, 1]), Client::Idle);
     }
 
     #[test]
-    fn a_reply_to_our_goodbye_is_no_request() {
+    fn a_reply_to_a_goodbye_a_greeting_or_a_ping_is_no_request() {
         assert_eq!(client([196, 180], [5, 5, 9]), Client::Unclear);
-        assert_eq!(client([596, 580], [5, 4, 9]), Client::Waiting);
+        assert_eq!(client([596, 580], [5, 5, 9]), Client::Waiting);
+        assert_eq!(client([596, 592], [5, 5, 9]), Client::Unclear);
+        assert_eq!(judge(Traffic { bytes_in: 42, ..traffic([900, 880], [2, 1, 4]) }, 200), Client::Unclear);
     }
 
     #[test]
     fn within_one_tick_only_a_run_of_slow_answers_shows_a_waiting_client() {
-        assert_eq!(client([300, 300], [4, 3, 8]), Client::Waiting);
+        assert_eq!(client([300, 300], [6, 5, 12]), Client::Waiting);
+        assert_eq!(client([20, 20], [6, 5, 11]), Client::Waiting);
         assert_eq!(client([300, 300], [4, 3, 6]), Client::Unclear);
         assert_eq!(client([300, 300], [2, 1, 4]), Client::Unclear);
         assert_eq!(client([300, 300], [3, 3, 5]), Client::Idle);

@@ -48,6 +48,8 @@ pub(super) struct TcpSocket {
 pub(super) struct Traffic {
     pub(super) millis_since_sent: u32,
     pub(super) millis_since_received: u32,
+    pub(super) round_trip_micros: u32,
+    pub(super) bytes_in: u64,
     pub(super) data_segments_in: u32,
     pub(super) data_segments_out: u32,
     pub(super) segments_out: u32,
@@ -93,6 +95,8 @@ impl Traffic {
         Some(Self {
             millis_since_sent: number(info, 44)?,
             millis_since_received: number(info, 52)?,
+            round_trip_micros: number(info, 68)?,
+            bytes_in: u64::from_ne_bytes(info.get(128..136)?.try_into().ok()?),
             segments_out: number(info, 136)?,
             data_segments_in: number(info, 152)?,
             data_segments_out: number(info, 156)?,
