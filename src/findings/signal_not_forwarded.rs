@@ -50,9 +50,9 @@ fn has_reached_the_app(timeline: &Timeline, rescue_line: usize) -> bool {
     if timeline.outside.sent.iter().any(|sent| sent.what.terminal) {
         return true;
     }
-    // With no probe, a step is what shows that the app has the signal.
-    if timeline.inside.apps().next().is_none() {
-        return timeline.steps.iter().any(|step| step.line < rescue_line);
+    // A step is what shows that a process with no probe has the signal.
+    if timeline.steps.iter().any(|step| step.line < rescue_line && timeline.inside.probed(step.pid).is_none()) {
+        return true;
     }
     timeline.inside.apps().filter(|app| Some(app.pid) != timeline.main_pid()).any(|app| {
         // A worker may introduce itself only after its parent has signalled it.
@@ -183,6 +183,14 @@ mod tests {
     fn a_parent_that_passed_the_signal_on_is_not_named() {
         assert_eq!(found(&[PROBE, BEGIN, SHELL[0], SHELL[1], HEARD, &seen("leftover", "node"), EXIT]), NOTHING);
         assert_eq!(found(&[BEGIN, SHELL[0], SHELL[1], &seen("leftover", "python3"), EXIT]), NOTHING);
+    }
+
+    #[test]
+    fn a_script_that_runs_its_own_steps_is_the_app_whatever_it_has_started() {
+        let step = [r#"0 start "component":"db""#, r#"0.1 end "component":"db""#];
+        let helper = seen("leftover", "node");
+        assert_eq!(found(&[PROBE, BEGIN, SHELL[0], SHELL[1], &helper, EXIT]), ["signal-not-forwarded"]);
+        assert_eq!(found(&[PROBE, BEGIN, SHELL[0], SHELL[1], step[0], step[1], &helper, EXIT]), NOTHING);
     }
 
     #[test]

@@ -61,7 +61,7 @@ fn executed_by(script: &str) -> Option<Vec<String>> {
 
 /// The simple commands of a script, without the variables that they set.
 fn commands_in(script: &str) -> Vec<Vec<String>> {
-    let script = script.replace('\r', "").replace("\\\n", " ").replace("&&", "\n");
+    let script = script.replace('\r', "").replace("\\\n", " ").replace("&&", "\n").replace(" & ", "\n");
     let is_prefix = |word: &String| word.contains('=') || word == "then" || word == "else";
     let commands = script.split(['\n', ';']).filter_map(shlex::split);
     let commands = commands.map(|words| words.into_iter().skip_while(is_prefix).collect::<Vec<_>>());

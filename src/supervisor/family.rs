@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use libc::{SIGKILL, SIGTERM};
+use procfs::process::Stat;
 
 use super::nesting::is_inner_supervisor;
 use super::scribe::Scribe;
@@ -117,13 +118,13 @@ impl<'a> Family<'a> {
         self.awaited.clear();
     }
 
-    /// Records those of the app's processes that are `wanted`, and whether each handles `signal`.
-    pub(super) fn describe(&self, when: Moment, signal: i32, wanted: impl Fn(u32) -> bool) {
+    /// Records `processes`, and whether each handles `signal`.
+    pub(super) fn describe(&self, when: Moment, signal: i32, processes: &[Stat]) {
         let sockets =
             if when == Moment::Signal { &self.app.prepared.sockets_before_signal } else { &SocketTable::default() };
-        let mut processes = tree::descendants();
-        processes.retain(|stat| wanted(stat.pid as u32) && (when == Moment::Orphaned || !is_inner_supervisor(stat)));
-        for stat in processes.iter().take(MAX_DESCRIBED) {
+        for stat in
+            processes.iter().filter(|stat| when == Moment::Orphaned || !is_inner_supervisor(stat)).take(MAX_DESCRIBED)
+        {
             self.record(tree::describe(stat, when, signal, Some(sockets)));
         }
     }
@@ -166,7 +167,7 @@ impl<'a> Family<'a> {
 
     pub(super) fn describe_leftovers(&self, stop_signal: Option<i32>) {
         if tree::has_children() {
-            self.describe(Moment::Leftover, stop_signal.unwrap_or(SIGTERM), |_| true);
+            self.describe(Moment::Leftover, stop_signal.unwrap_or(SIGTERM), &tree::descendants());
         }
     }
 }

@@ -11,6 +11,8 @@ pub struct Policy {
     pub deadline: Option<Duration>,
     /// Look at every process before the signal, although that makes it late.
     pub surveys_before_signal: bool,
+    /// Put the deadline's kill off for as long as a large dump of stacks takes.
+    pub waits_for_long_dumps: bool,
     /// Kill what the app leaves running.
     pub kills_leftovers: bool,
 }

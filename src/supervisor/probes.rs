@@ -43,7 +43,14 @@ impl Probes {
                 let contents: String = files.iter().map(|file| derived_id(&file.content)).collect();
                 let name = format!("{}-{}", tooling.runtime().id, &derived_id(contents.as_bytes())[..16]);
                 let directory = probes.place.join(name);
-                probes.write(&directory, &files)?;
+                let is_new = !directory.exists();
+                if let Err(error) = probes.write(&directory, &files) {
+                    // Half a probe would only keep a full disk full.
+                    if is_new && error.kind() == io::ErrorKind::StorageFull {
+                        let _ = fs::remove_dir_all(&directory);
+                    }
+                    return Err(error);
+                }
                 probes.directories.push((tooling, directory));
             }
         }

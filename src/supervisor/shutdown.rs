@@ -37,7 +37,7 @@ impl Shutdown {
     pub(super) fn begin(first: Stop, policy: Policy, family: &Family) -> Self {
         // Reading the socket tables can take a second on a busy machine, which is not the app's time.
         if policy.surveys_before_signal {
-            family.describe(Moment::Signal, first.signal, |_| true);
+            family.describe(Moment::Signal, first.signal, &tree::descendants());
         }
         let begin = Begin::of(&family.app.prepared.service, Some(&signal_name(first.signal)));
         family.record(Entry::now(Event::Begin(begin)));
@@ -84,10 +84,11 @@ impl Shutdown {
         }
         let seconds = self.policy.deadline.unwrap_or_default().as_secs_f64();
         family.record(Entry::now(Event::Deadline(Deadline { seconds })));
-        family.describe(Moment::Deadline, self.signal(), |_| true);
+        let processes = tree::descendants();
+        family.describe(Moment::Deadline, self.signal(), &processes);
         self.stacks = None;
-        let rehearsal = family.app.prepared.invocation.rehearsal;
-        dump_at_deadline(&family.app.signals, rehearsal).into_iter().for_each(|entry| family.record(entry));
+        let dumps = dump_at_deadline(&processes, &family.app.signals, self.policy.waits_for_long_dumps);
+        dumps.into_iter().for_each(|entry| family.record(entry));
         family.kill();
     }
 
@@ -162,7 +163,11 @@ impl Shutdown {
         let adopted = tree::children().into_iter().filter(|&pid| self.known_children.insert(pid));
         let orphans: HashSet<u32> =
             adopted.filter(|&pid| !stop.has_arrived || terminal::has_reached(pid, stop.signal)).collect();
-        family.describe(Moment::Orphaned, stop.signal, |pid| orphans.contains(&pid));
+        family.describe(
+            Moment::Orphaned,
+            stop.signal,
+            &orphans.iter().filter_map(|&pid| tree::stat(pid)).filter(tree::is_alive).collect::<Vec<_>>(),
+        );
         if let Some(connections) = &self.connections {
             orphans.iter().for_each(|&pid| connections.include(pid));
         }

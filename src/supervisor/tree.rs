@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
-use nix::unistd::{Pid, getpgrp, getsid};
+use nix::unistd::{Pid, getpgid, getpgrp, getsid};
 use procfs::process::{Process, Stat};
 
 use super::sockets::SocketTable;
@@ -64,10 +64,20 @@ pub(super) fn has_children() -> bool {
 
 /// Our children but the strangers. Asking the kernel about each process is far quicker than reading its file.
 pub(super) fn children() -> HashSet<u32> {
-    let names = std::fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let pids = names.filter_map(|name| name.to_str()?.parse().ok());
-    let children = pids.filter(|&pid| is_child(Id::Pid(Pid::from_raw(pid as i32))));
+    let children = all_pids().filter(|&pid| is_child(Id::Pid(Pid::from_raw(pid as i32))));
     children.filter(|&pid| !stat(pid).is_some_and(|child| is_stranger(&child))).collect()
+}
+
+/// The other processes in the group of `pid`. As quick as [`children`], and most workers are among them.
+pub(super) fn group_of(pid: u32) -> impl Iterator<Item = u32> {
+    let group = |pid: u32| getpgid(Some(Pid::from_raw(pid as i32))).ok();
+    let own = group(pid);
+    all_pids().filter(move |&other| other != pid && own.is_some() && group(other) == own)
+}
+
+fn all_pids() -> impl Iterator<Item = u32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 fn is_child(id: Id) -> bool {
@@ -124,8 +134,12 @@ pub(super) fn descendants() -> Vec<Stat> {
         found.extend(by_parent.remove(&parent.pid).unwrap_or_default());
         next += 1;
     }
-    found.retain(|stat| stat.state != 'Z' || stat.num_threads > 1);
+    found.retain(is_alive);
     found
+}
+
+pub(super) fn is_alive(stat: &Stat) -> bool {
+    stat.state != 'Z' || stat.num_threads > 1
 }
 
 /// The `process` event for `stat`.

@@ -8,6 +8,9 @@ const SLOW_ECHO_MILLIS: u32 = 100;
 /// It usually comes within this time, beside the round trip. That is one tick of the kernel's clock, and a little more.
 const QUICK_ECHO_MILLIS: u32 = 5;
 
+/// A connection is freed within this time of its close, when the client puts its acknowledgement off.
+const GOODBYE_MILLIS: u32 = 60;
+
 /// No request is this short, and protocols' greetings and acks are.
 const REQUEST_BYTES: u64 = 24;
 
@@ -36,14 +39,17 @@ pub(super) fn judge(traffic: Traffic, millis_since_signal: u32) -> Client {
     // Two segments and one answer are just as likely a head and a body.
     let has_one_request_more = answers_were_slow && received == sent + 1 && sent > 1;
 
-    let follows_goodbye = traffic.millis_since_sent <= millis_since_signal + QUICK_ECHO_MILLIS;
+    let follows_our_goodbye = traffic.millis_since_sent <= millis_since_signal + QUICK_ECHO_MILLIS;
+    // A database client says goodbye after its last answer, and the server then closes at once.
+    let may_be_its_goodbye = traffic.millis_since_received <= millis_since_signal.min(GOODBYE_MILLIS);
     let is_waiting = match pause {
         // The clock cannot tell who spoke last.
         0 if received <= sent => return Client::Idle,
+        _ if may_be_its_goodbye => false,
         0 => has_one_request_more,
         _ if pause > SLOW_ECHO_MILLIS => true,
         _ if traffic.bytes_in / u64::from(received) < REQUEST_BYTES => false,
-        _ if follows_goodbye => has_one_request_more,
+        _ if follows_our_goodbye => has_one_request_more,
         _ if pause <= QUICK_ECHO_MILLIS + traffic.round_trip_micros / 1000 => answers_were_slow,
         _ => true,
     };
@@ -88,9 +94,15 @@ mod tests {
     }
 
     #[test]
+    fn a_client_s_goodbye_during_the_drain_is_no_request() {
+        assert_eq!(client([0, 0], [4, 3, 8]), Client::Unclear);
+        assert_eq!(client([180, 4], [4, 3, 8]), Client::Unclear);
+    }
+
+    #[test]
     fn within_one_tick_only_a_run_of_slow_answers_shows_a_waiting_client() {
         assert_eq!(client([300, 300], [6, 5, 12]), Client::Waiting);
-        assert_eq!(client([20, 20], [6, 5, 11]), Client::Waiting);
+        assert_eq!(judge(traffic([20, 20], [6, 5, 11]), 5), Client::Waiting);
         assert_eq!(client([300, 300], [4, 3, 6]), Client::Unclear);
         assert_eq!(client([300, 300], [2, 1, 4]), Client::Unclear);
         assert_eq!(client([300, 300], [3, 3, 5]), Client::Idle);

@@ -3,6 +3,7 @@
 mod client;
 mod count;
 mod diag;
+mod markers;
 mod ports;
 
 use std::io::{self, PipeReader, PipeWriter};
@@ -15,7 +16,6 @@ use count::Count;
 use diag::{Diagnostics, state};
 use nix::errno::Errno;
 use ports::Listeners;
-use socket2::{Domain, Socket, Type};
 
 use super::signals::readable;
 use super::{AppJournal, tree};
@@ -23,6 +23,7 @@ use crate::journal::{Entry, Event, Unobserved};
 
 /// Before the signal there is time to look at this many descriptors of a process. Listeners are opened early.
 const FIRST_DESCRIPTORS: usize = 64;
+const FIRST_WORKERS: usize = 8;
 
 /// Notices are read in batches this far apart, so that a busy host does not wake us for each.
 const BATCH: Duration = Duration::from_millis(1);
@@ -30,8 +31,8 @@ const BATCH: Duration = Duration::from_millis(1);
 /// How often a growing count is written, in case we are killed with the app.
 const NEWS_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The kernel sends notices from a queue on each processor. After the exit they are over once none comes for this long.
-const QUIET: Duration = Duration::from_millis(3);
+/// After the exit and the markers, the app's notices are over once none comes for this long.
+const QUIET: Duration = Duration::from_millis(1);
 
 /// The longest that the exit waits for them.
 const LAST_NOTICES: Duration = Duration::from_millis(150);
@@ -41,6 +42,8 @@ pub(super) struct Subscription {
     notices: Diagnostics,
     listeners: Arc<Listeners>,
     count: Count,
+    /// Those whose notices are yet to come.
+    markers: Vec<u64>,
 }
 
 /// The thread that reads. It ends when this is dropped.
@@ -60,8 +63,14 @@ impl Subscription {
         }
         let listeners = Arc::new(Listeners::new(sockets));
         pids.iter().for_each(|&pid| listeners.claim(pid, FIRST_DESCRIPTORS));
+        // A master may leave the listeners to workers, which die as soon as it has the signal.
+        if listeners.of_app().next().is_none()
+            && let &[master] = pids
+        {
+            tree::group_of(master).take(FIRST_WORKERS).for_each(|pid| listeners.claim(pid, FIRST_DESCRIPTORS));
+        }
         let count = Count::new(diagnostics, Arc::clone(&listeners));
-        Ok(Some(Self { notices: Diagnostics::of_freed_sockets()?, listeners, count }))
+        Ok(Some(Self { notices: Diagnostics::of_freed_sockets()?, listeners, count, markers: Vec::new() }))
     }
 
     /// Call this after the signal. With a `journal`, the count is written as it grows.
@@ -79,7 +88,7 @@ impl Subscription {
         }
         let mut news_due = None;
         while !readable([Some(ended.as_fd()), Some(self.notices.as_fd())], news_due)[0] {
-            if self.read_batch(None).has_ours {
+            if self.read_batch() {
                 news_due.get_or_insert_with(|| Instant::now() + NEWS_INTERVAL);
             }
             if news_due.take_if(|due| *due <= Instant::now()).is_some()
@@ -99,28 +108,25 @@ impl Subscription {
 
     fn read_last_notices(&mut self) {
         let give_up = Instant::now() + LAST_NOTICES;
-        // The notice of a socket of our own shows that the kernel has come to the present.
-        let mut marker = Socket::new(Domain::IPV4, Type::STREAM, None).and_then(|socket| socket.cookie()).ok();
+        self.markers = markers::send(give_up);
         let mut quiet = Instant::now() + QUIET;
         loop {
-            let batch = self.read_batch(marker);
-            if batch.has_marker || self.count.has_gaps {
-                marker = None;
-            }
-            if batch.has_ours {
+            if self.read_batch() {
                 quiet = Instant::now() + QUIET;
             }
-            let until = if marker.is_some() { give_up } else { quiet.min(give_up) };
+            // A marker may be among the lost notices.
+            let awaits_markers = !self.markers.is_empty() && !self.count.has_gaps;
+            let until = if awaits_markers { give_up } else { quiet.min(give_up) };
             if Instant::now() >= until {
-                self.count.has_gaps |= quiet > give_up;
+                self.count.has_gaps |= until == give_up;
                 return;
             }
             readable([Some(self.notices.as_fd())], Some(until));
         }
     }
 
-    fn read_batch(&mut self, marker: Option<u64>) -> Batch {
-        let mut batch = Batch::default();
+    /// Returns whether any notice was of a socket of the app's.
+    fn read_batch(&mut self) -> bool {
         let mut freed = Vec::new();
         let started = Instant::now();
         // On a host that closes sockets without pause the queue is never empty.
@@ -131,18 +137,13 @@ impl Subscription {
                 Err(_) => break,
             }
         }
+        let mut has_any = false;
         for socket in &freed {
-            batch.has_marker |= Some(socket.cookie) == marker;
-            batch.has_ours |= self.count.add_freed(socket);
+            self.markers.retain(|&marker| marker != socket.cookie);
+            has_any |= self.count.add_freed(socket);
         }
-        batch
+        has_any
     }
-}
-
-#[derive(Default)]
-struct Batch {
-    has_ours: bool,
-    has_marker: bool,
 }
 
 impl ConnectionWatch {

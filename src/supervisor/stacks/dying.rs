@@ -11,6 +11,7 @@ use nix::sys::ptrace::{self, Options};
 use nix::sys::signal::Signal;
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::Pid;
+use procfs::process::Stat;
 
 use super::{event, no_stacks, working_processes};
 use crate::journal::{Entry, StackSource, Stacks};
@@ -23,11 +24,11 @@ const ALL_DUMPS_IN_REHEARSAL: Duration = Duration::from_secs(4);
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
-/// The `stacks` of each such process. They may be left stopped, so kill them next.
-pub(in crate::supervisor) fn dump_at_deadline(signals: &SignalQueue, rehearsal: bool) -> Vec<Entry> {
+/// The `stacks` of each such one of `processes`. They may be left stopped, so kill them next.
+pub(in crate::supervisor) fn dump_at_deadline(processes: &[Stat], signals: &SignalQueue, is_patient: bool) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let give_up = Instant::now() + if rehearsal { ALL_DUMPS_IN_REHEARSAL } else { ALL_DUMPS };
-    for (pid, program) in working_processes() {
+    let give_up = Instant::now() + if is_patient { ALL_DUMPS_IN_REHEARSAL } else { ALL_DUMPS };
+    for (pid, program) in working_processes(processes) {
         let Some(tooling) = tooling::of(&program) else { continue };
         let Some(signal) = tooling.dump_signal() else { continue };
         if Instant::now() >= give_up {

@@ -75,7 +75,7 @@ impl Looks {
 
     fn look(&mut self) {
         let descriptors = descriptors::Descriptors::default();
-        for (pid, program) in working_processes() {
+        for (pid, program) in working_processes(&tree::descendants()) {
             let stacks = match self.dump(pid, &program) {
                 Some(threads) => Stacks { source: StackSource::Dump, threads },
                 None => Stacks { source: StackSource::Kernel, threads: kernel::threads(pid, &descriptors) },
@@ -110,8 +110,7 @@ impl Looks {
 }
 
 /// The app's processes, but for launchers that only wait for one of the others.
-fn working_processes() -> Vec<(u32, Program)> {
-    let processes = tree::descendants();
+fn working_processes(processes: &[Stat]) -> Vec<(u32, Program)> {
     let parents: HashSet<_> = processes.iter().map(|process| process.ppid).collect();
     let working = |process: &Stat| {
         let program = Program::of_process(process.pid as u32);

@@ -55,6 +55,7 @@ fn a_torn_line_is_counted_and_named_and_spoils_no_other() {
     expected["unreadable_lines"] = json!(1);
     for (journal, line) in [(format!("{CLEAN}{TORN}"), 5), (CLEAN.replacen('\n', &format!("\n{TORN}"), 1), 2)] {
         let ended = report(JSON, &journal);
+        expected["first_unreadable"] = json!(format!("line {line}: it is not whole JSON"));
         assert_eq!((ended.status, ended.json()), (0, expected.clone()));
         assert!(ended.stderr.ends_with(&format!("skipped line {line}: it is not whole JSON\n")), "{ended:#?}");
         assert!(report(&[], &journal).stdout.contains("1 line of the journal could not be read"));

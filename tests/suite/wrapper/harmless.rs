@@ -82,7 +82,7 @@ fn a_port_that_is_taken() {
     assert_says(&said, "Address already in use");
 }
 
-const SMALL_DISKS: &str = "mount -t tmpfs -o size=256k none tmp; mount --bind tmp /run; mount --bind tmp /dev/shm";
+const SMALL_DISKS: &str = "mount -t tmpfs -o size=2m none tmp; mount --bind tmp /run; mount --bind tmp /dev/shm";
 const FILL: &str = "cat /dev/zero > tmp/filler 2> /dev/null || true";
 
 #[test]

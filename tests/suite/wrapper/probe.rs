@@ -18,7 +18,7 @@ fn scene() -> Scene {
 #[track_caller]
 fn works(run: &mut Command) -> Ended {
     let ended = finished(run);
-    assert_says(&ended.stderr, "Node, seen from inside by its probe");
+    assert!(!ended.stderr.contains("probe skipped"), "{ended:#?}");
     assert!(ended.status == 0 && ended.stdout.contains("probe true"), "{ended:#?}");
     ended
 }

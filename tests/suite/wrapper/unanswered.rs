@@ -131,6 +131,17 @@ fn node_with_no_handler_loses_20_of_20_also_behind_a_launcher_or_another_run() {
 }
 
 #[test]
+fn a_worker_that_alone_listens_is_watched_although_its_master_kills_it_at_once() {
+    let scene = Scene::new();
+    let master = r#"$worker = fork or exec qw(python3 server.py exits); $SIG{TERM} = sub { kill KILL, $worker }; wait"#;
+    let mut server = Server::start(&scene, FLAGS, &["perl", "-e", master]);
+    let _clients = ask("/slow", server.connect(4));
+    server.wait_until_said("got a slow one", 4);
+    server.running.terminate();
+    assert_eq!(unanswered(&scene), 4);
+}
+
+#[test]
 fn a_go_service_that_does_not_wait_for_its_shutdown_loses_20_of_20() {
     let scene = Scene::new();
     scene.build_go("service", include_str!("service.go"));
