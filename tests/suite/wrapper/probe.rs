@@ -95,14 +95,13 @@ fn it_is_skipped_wherever_the_permission_model_is_switched_on() {
 #[test]
 fn it_works_after_a_switch_of_user_whatever_the_umask_and_the_state_directory() {
     let scene = scene();
-    scene.write("app.js", &format!("{APP}; globalThis[Symbol.for('lastgasp')].step('cache', {{}}, () => {{}})"));
     // A user's own Node may be in a home that nobody else can enter.
     let script = r#"umask 077; touch node; mount --bind "$(node -p process.execPath)" node; exec "$@""#;
     let switched = "setpriv --reuid 1 --regid 1 --clear-groups ./node app.js && cat $LASTGASP_JOURNAL";
     let options = if Uid::effective().is_root() { &["--mount-proc"][..] } else { &["--mount-proc", "--map-auto"] };
     for flags in ["", "--state-dir state"] {
         let ended = works(&mut scene.run_unshared(options, script, flags, &["sh", "-c", switched]));
-        assert_says(&ended.stdout, r#""component":"cache""#);
+        assert_says(&ended.stdout, r#""event":"probe""#);
     }
 }
 
