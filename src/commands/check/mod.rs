@@ -84,7 +84,8 @@ impl CheckArguments {
         let policy = Policy {
             deadline: Some(self.deadline),
             surveys_before_signal: true,
-            waits_for_long_dumps: true, kills_leftovers: true,
+            waits_for_long_dumps: true,
+            kills_leftovers: true,
             ..Policy::default()
         };
         let stage = watch::Sender::new(Stage::LeadingUp);

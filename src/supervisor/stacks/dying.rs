@@ -25,7 +25,11 @@ const ALL_DUMPS_IN_REHEARSAL: Duration = Duration::from_secs(4);
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// The `stacks` of each such one of `processes`. They may be left stopped, so kill them next.
-pub(in crate::supervisor) fn dump_at_deadline(processes: &[Stat], signals: &SignalQueue, is_patient: bool) -> Vec<Entry> {
+pub(in crate::supervisor) fn dump_at_deadline(
+    processes: &[Stat],
+    signals: &SignalQueue,
+    is_patient: bool,
+) -> Vec<Entry> {
     let mut entries = Vec::new();
     let give_up = Instant::now() + if is_patient { ALL_DUMPS_IN_REHEARSAL } else { ALL_DUMPS };
     for (pid, program) in working_processes(processes) {

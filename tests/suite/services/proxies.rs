@@ -34,3 +34,8 @@ fn haproxy_drains_on_sigusr1() {
     haproxy.drains();
     haproxy.drains_under_load();
 }
+
+#[test]
+fn haproxy_loses_its_requests_on_sigterm() {
+    haproxy().loses_its_work();
+}

@@ -40,6 +40,7 @@ fn redis(client: &str) -> Service {
 fn postgres_finishes_its_queries_on_sigterm_and_ends_them_on_sigint() {
     let postgres = postgres();
     postgres.stops_cleanly_when_idle();
+    postgres.drains();
     // It answers each with an error, which only the client can tell from a result.
     postgres.flags("--stop-signal INT").fails_a_rehearsal();
 }
