@@ -77,6 +77,7 @@ mod fuzzing;
 #[cfg(feature = "cli")]
 mod hub;
 mod journal;
+mod os;
 mod runner;
 mod runtimes;
 #[cfg(all(feature = "cli", target_os = "linux"))]

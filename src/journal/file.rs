@@ -27,9 +27,7 @@ impl JournalFile {
     /// A journal that needs no writable directory, and that not even SIGKILL leaves behind.
     #[cfg(target_os = "linux")]
     pub fn in_memory() -> io::Result<Self> {
-        use nix::sys::memfd::{MFdFlags, memfd_create};
-
-        let memory = File::from(memfd_create("lastgasp-journal", MFdFlags::MFD_CLOEXEC)?);
+        let memory = crate::os::file_in_memory(c"lastgasp-journal")?;
         let file = Self::open(&path_to_descriptor(&memory)?)?;
         Ok(Self { _memory: Some(memory), ..file })
     }

@@ -37,7 +37,7 @@ impl Launch {
             v: FORMAT_VERSION,
             id: Some(random_id()),
             service: Some(service.to_owned()),
-            instance: nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok()),
+            instance: crate::os::host_name(),
             ..Self::default()
         }
     }

@@ -69,8 +69,7 @@ pub fn now() -> f64 {
 
 /// Seconds on the monotonic clock that all processes of a machine share, to the microsecond.
 pub fn monotonic() -> Option<f64> {
-    let time = nix::time::clock_gettime(nix::time::ClockId::CLOCK_MONOTONIC).ok()?;
-    Some(std::time::Duration::from(time).as_micros() as f64 / 1e6)
+    Some(crate::os::monotonic_clock()?.as_micros() as f64 / 1e6)
 }
 
 /// 32 random hexadecimal digits.
@@ -82,7 +81,19 @@ pub fn random_id() -> String {
 
 /// 32 hexadecimal digits that depend on `seed` alone.
 pub fn derived_id(seed: &[u8]) -> String {
-    format!("{:032x}", twox_hash::XxHash3_128::oneshot(seed))
+    format!("{:032x}", digest(seed))
+}
+
+/// Hubs store ids that are made of this, so it must stay the same in every release.
+#[cfg(feature = "cli")]
+fn digest(bytes: &[u8]) -> u128 {
+    twox_hash::XxHash3_128::oneshot(bytes)
+}
+
+/// A runner's journal has an id of its own, so the library needs digests only to tell texts apart within it.
+#[cfg(not(feature = "cli"))]
+fn digest(bytes: &[u8]) -> u128 {
+    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(bytes).into()
 }
 
 /// Whether `id` can name a journal on a hub.

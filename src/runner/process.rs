@@ -1,13 +1,9 @@
 //! What there is only one of in a process: its signals and its exit.
 
 use std::ffi::c_int;
-use std::io;
-use std::os::fd::AsFd;
 use std::panic::Location;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
-
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::phase::Phases;
 use super::{Cause, Error, Runner, signals};
@@ -100,12 +96,8 @@ pub(super) fn exit_now(status: c_int) -> ! {
 
 /// Writes one short line to stderr without its lock, and only if that will not block.
 pub(super) fn say(message: &str) {
-    let stderr = io::stderr();
-    if poll(&mut [PollFd::new(stderr.as_fd(), PollFlags::POLLOUT)], PollTimeout::ZERO) == Ok(1) {
-        // A pipe that polls as writable takes at least 512 bytes.
-        let message = message[..message.floor_char_boundary(480)].replace(char::is_control, " ");
-        let _ = nix::unistd::write(&stderr, format!("lastgasp: {message}\n").as_bytes());
-    }
+    let message = message[..message.floor_char_boundary(480)].replace(char::is_control, " ");
+    crate::os::write_stderr_if_ready(format!("lastgasp: {message}\n").as_bytes());
 }
 
 /// The journal closes when the process really exits: the runtime may still hang after the last step.

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use super::Cause;
 use super::engine::{Cell, Timing};
 use super::outbox::Outbox;
-use super::scribe::{Record, Scribe};
+use super::scribe::{ClockReading, Record, Scribe};
 use super::standalone::Outlet;
-use super::step_line::SourceLine;
+use super::step_line::file_and_line;
 use crate::journal::{self, Begin, Entry, Event, Exit, Frame, Launch, Listener, Settings, SkipReason, Stacks};
 
 /// A journal that takes no line for this long is hung, and nothing waits for it.
@@ -68,7 +68,7 @@ impl Recorder {
 
     pub fn listener(&self, owner: usize, signal: String, at: &Location) {
         let owner = format!("runner-{owner}").as_str().into();
-        let at = Some(SourceLine(at).to_string());
+        let at = Some(file_and_line(at));
         self.write(Event::Listener(Listener { owner, signal, at, runner: true, ..Listener::default() }));
     }
 
@@ -80,11 +80,8 @@ impl Recorder {
             let signal = if let Cause::Signal(signal) = cause { Some(signal.as_str()) } else { None };
             let component =
                 if let Cause::TaskFailed { component, .. } = cause { Some(component.clone()) } else { None };
-            let frame = at.map(|at| Frame {
-                function: "Runner::fail".to_owned(),
-                at: Some(SourceLine(at).to_string()),
-                library: false,
-            });
+            let frame =
+                at.map(|at| Frame { function: "Runner::fail".to_owned(), at: Some(file_and_line(at)), library: false });
             let stack = frame.into_iter().collect();
             self.write(Event::Begin(Begin {
                 cause: cause.error().map(|error| journal::Cause { component, error: error.to_owned(), stack }),
@@ -92,7 +89,7 @@ impl Recorder {
                 ..Begin::of(&self.identity.service, signal)
             }));
         }
-        self.send(Record::Began(time, Box::new(Entry::now(Event::Alive))));
+        self.send(Record::Began(ClockReading::at(time)));
     }
 
     pub fn step_started(&self, cell: &Arc<Cell>, time: Instant, timeout: Option<Duration>, span: Option<String>) {

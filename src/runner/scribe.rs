@@ -1,14 +1,15 @@
 //! Turns a runner's records into journal lines. It has a thread of its own, because a disk can hang.
 
 use std::collections::HashSet;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Acquire;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Outcome;
 use super::engine::{Cell, Ended};
 use super::standalone::Outlet;
-use super::step_line::{SourceLine, StepLine};
+use super::step_line::{StepLine, file_and_line};
 use crate::journal::{End, Ending, Entry, Event, Priority, SkipReason};
 
 /// A line that is still to be written. Those of steps are small, as there may be thousands.
@@ -29,17 +30,32 @@ pub(super) enum Record {
         why: Arc<str>,
         reason: Option<SkipReason>,
     },
-    /// Steps are dated from this moment, which is given on the journal's clocks too.
-    Began(Instant, Box<Entry>),
+    /// Steps are dated from this.
+    Began(ClockReading),
     Stacks(Box<Entry>),
     Other(Box<Entry>),
+}
+
+/// One moment on the runner's clock and on the journal's two.
+pub(super) struct ClockReading {
+    instant: Instant,
+    wall: Duration,
+    mono: Option<Duration>,
+}
+
+impl ClockReading {
+    pub fn at(now: Instant) -> Self {
+        Self { instant: now, wall: UNIX_EPOCH.elapsed().unwrap_or_default(), mono: crate::os::monotonic_clock() }
+    }
 }
 
 pub(super) struct Scribe {
     outlet: Arc<Outlet>,
     pid: u32,
-    began: (Instant, Entry),
+    began: ClockReading,
+    last_place: Option<(&'static Location<'static>, String)>,
     lines: Vec<u8>,
+    line_start: usize,
     /// How long `lines` may grow.
     room: usize,
     /// The steps whose `start` found no room.
@@ -50,12 +66,14 @@ pub(super) struct Scribe {
 
 impl Scribe {
     pub fn new(outlet: Arc<Outlet>) -> Self {
-        let began = (Instant::now(), Entry::now(Event::Alive));
+        let began = ClockReading::at(Instant::now());
         Self {
             outlet,
             pid: std::process::id(),
             began,
             lines: Vec::new(),
+            line_start: 0,
+            last_place: None,
             room: 0,
             left_out: HashSet::new(),
             last_stacks: None,
@@ -69,23 +87,11 @@ impl Scribe {
         for record in records {
             match record {
                 _ if self.has_exited => return,
-                Record::Start { cell, time, timeout, span } => {
-                    let line = StepLine {
-                        instance: Some(cell.id.serial),
-                        id: Some(cell.id.serial),
-                        timeout: timeout.map(|timeout| timeout.as_secs_f64()),
-                        at: Some(SourceLine(cell.at)),
-                        span: span.as_deref(),
-                        ..self.line("start", &cell, time)
-                    };
-                    self.add(&cell, &line);
-                }
+                Record::Start { cell, time, timeout, span } => self.start(&cell, time, timeout, span.as_deref()),
                 Record::End { cell, time } => self.end(&cell, time),
-                Record::Skip { cell, time, why, reason } => {
-                    self.add(&cell, &StepLine { note: Some(&why), reason, ..self.line("skip", &cell, time) });
-                }
-                Record::Began(instant, entry) => {
-                    self.began = (instant, *entry);
+                Record::Skip { cell, time, why, reason } => self.skip(&cell, time, &why, reason),
+                Record::Began(clocks) => {
+                    self.began = clocks;
                     self.outlet.file.writer().note_begin();
                     self.room = self.outlet.file.writer().routine_room();
                 }
@@ -100,39 +106,75 @@ impl Scribe {
         self.write_lines();
     }
 
+    fn start(&mut self, cell: &Cell, time: Instant, timeout: Option<Duration>, span: Option<&str>) {
+        self.open_line(r#","event":"start","component":"#, cell, time);
+        // Steps tend to come from one place, which is encoded once.
+        self.last_place.take_if(|(last, _)| !std::ptr::eq(*last, cell.at));
+        let encoded = || (cell.at, serde_json::Value::from(file_and_line(cell.at)).to_string());
+        let (_, place) = self.last_place.get_or_insert_with(encoded);
+        let mut line = StepLine(&mut self.lines);
+        line.number(r#","id":"#, cell.id.serial).number(r#","instance":"#, cell.id.serial).raw(r#","at":"#).raw(place);
+        if let Some(timeout) = timeout {
+            line.seconds(r#","timeout":"#, timeout);
+        }
+        if let Some(span) = span {
+            line.text(r#","span":"#, span);
+        }
+        self.close_line(cell, false);
+    }
+
+    fn skip(&mut self, cell: &Cell, time: Instant, why: &str, reason: Option<SkipReason>) {
+        let mut line = self.open_line(r#","event":"skip","component":"#, cell, time);
+        line.text(r#","note":"#, why);
+        if reason == Some(SkipReason::Exited) {
+            line.raw(r#","reason":"exited""#);
+        }
+        self.close_line(cell, false);
+    }
+
     fn end(&mut self, cell: &Cell, time: Instant) {
         let ended = cell.ended.get().expect("it is recorded after its end");
-        let line = match &ended.outcome {
-            Outcome::Ok => StepLine {
-                outcome: Some("ok"),
-                id: Some(cell.id.serial),
-                duration: Some(in_seconds(ended.duration)),
-                note: ended.note.as_deref(),
-                ..self.line("end", cell, time)
-            },
-            Outcome::Skipped(why) => StepLine { note: Some(why), ..self.line("skip", cell, time) },
+        match &ended.outcome {
+            Outcome::Ok => {
+                let mut line = self.open_line(r#","event":"end","outcome":"ok","component":"#, cell, time);
+                line.number(r#","id":"#, cell.id.serial).seconds(r#","duration":"#, ended.duration);
+                if let Some(note) = &ended.note {
+                    line.text(r#","note":"#, note);
+                }
+                self.close_line(cell, true);
+            }
+            Outcome::Skipped(why) => self.skip(cell, time, why, None),
             _ => {
                 if let Some(stack) = &ended.stack {
                     self.write_lines();
                     stack.await_names(|| self.outlet.must_hurry.load(Acquire));
                 }
-                let StepLine { t, mono, .. } = self.line("end", cell, time);
-                return self.append(Entry { t, event: failure(cell, ended), mono, pid: Some(self.pid) });
+                let since = time.saturating_duration_since(self.began.instant);
+                let mono = self.began.mono.map(|mono| in_seconds(mono + since));
+                let t = in_seconds(self.began.wall + since);
+                self.append(Entry { t, event: failure(cell, ended), mono, pid: Some(self.pid) });
             }
-        };
-        self.add(cell, &line);
+        }
     }
 
-    /// Adds a step's routine line to those that are written together.
-    fn add(&mut self, cell: &Cell, line: &StepLine) {
-        let is_end = line.outcome.is_some();
-        let length = self.lines.len();
-        serde_json::to_writer(&mut self.lines, line).expect("a Vec takes any write");
-        self.lines.push(b'\n');
+    /// Begins a routine line, among those that are written together.
+    fn open_line(&mut self, up_to_component: &str, cell: &Cell, time: Instant) -> StepLine<'_> {
+        self.line_start = self.lines.len();
+        let since = time.saturating_duration_since(self.began.instant);
+        let mut line = StepLine(&mut self.lines);
+        line.seconds(r#"{"t":"#, self.began.wall + since).text(up_to_component, &cell.name);
+        if let Some(mono) = self.began.mono {
+            line.seconds(r#","mono":"#, mono + since);
+        }
+        line
+    }
+
+    fn close_line(&mut self, cell: &Cell, is_end: bool) {
+        StepLine(&mut self.lines).number(r#","pid":"#, self.pid.into()).raw("}\n");
         if self.lines.len() <= self.room {
             return;
         }
-        let line = self.lines.split_off(length);
+        let line = self.lines.split_off(self.line_start);
         self.write_lines();
         self.room = 0;
         if !is_end {
@@ -159,19 +201,11 @@ impl Scribe {
             self.lines.clear();
         }
     }
-
-    fn line<'a>(&self, event: &'static str, cell: &'a Cell, time: Instant) -> StepLine<'a> {
-        let (instant, entry) = &self.began;
-        let since = in_seconds(time.saturating_duration_since(*instant));
-        let shifted = |seconds: f64| ((seconds + since) * 1e6).round() / 1e6;
-        let mono = entry.mono.map(shifted);
-        StepLine { t: shifted(entry.t), event, component: &cell.name, mono, pid: self.pid, ..StepLine::default() }
-    }
 }
 
 /// To the microsecond.
 fn in_seconds(time: Duration) -> f64 {
-    time.as_micros() as u64 as f64 / 1e6
+    time.as_micros() as f64 / 1e6
 }
 
 /// The `end` of a step that failed or ran out of time. It stands without its `start`.

@@ -8,7 +8,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 
-use nix::errno::Errno;
+use crate::os::{checked, keeping_errno};
 
 type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -60,7 +60,7 @@ pub(super) fn handler_of(signal: c_int) -> io::Result<libc::sigaction> {
     // SAFETY: all zeros is a valid `sigaction`, and the call only writes to it.
     unsafe {
         let mut action = std::mem::zeroed();
-        Errno::result(libc::sigaction(signal, std::ptr::null(), &mut action))?;
+        checked(libc::sigaction(signal, std::ptr::null(), &mut action))?;
         Ok(action)
     }
 }
@@ -71,7 +71,7 @@ pub(super) fn install(signal: c_int, handler: Handler) -> io::Result<()> {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = handler as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-        Errno::result(libc::sigaction(signal, &action, std::ptr::null_mut()))?;
+        checked(libc::sigaction(signal, &action, std::ptr::null_mut()))?;
     }
     Ok(())
 }
@@ -82,10 +82,9 @@ fn previous_handler(signal: c_int) -> Option<&'static libc::sigaction> {
 }
 
 extern "C" fn ring(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    let errno = Errno::last_raw();
     if let Some(taken) = TAKEN.get().filter(|taken| taken.pid == std::process::id()) {
         // SAFETY: the socket is never closed, and `send` may be called in a handler.
-        unsafe { libc::send(taken.bell.as_raw_fd(), [signal as u8].as_ptr().cast(), 1, 0) };
+        keeping_errno(|| _ = unsafe { libc::send(taken.bell.as_raw_fd(), [signal as u8].as_ptr().cast(), 1, 0) });
     }
     if let Some(previous) = previous_handler(signal) {
         let address = previous.sa_sigaction as *const ();
@@ -98,5 +97,4 @@ extern "C" fn ring(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_vo
             }
         }
     }
-    Errno::set_raw(errno);
 }

@@ -108,7 +108,7 @@ fn mask_distinct(kind: Kind, text: &str) -> Cow<'_, str> {
     if masked == text {
         return masked;
     }
-    let digest = twox_hash::XxHash3_128::oneshot(text.as_bytes()) as u32;
+    let digest = crate::journal::digest(text.as_bytes()) as u32;
     mask_as(kind, &format!("{masked} #{digest:08x}")).into_owned().into()
 }
 

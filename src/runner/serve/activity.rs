@@ -8,12 +8,14 @@ use hyper::{Request, StatusCode};
 use tokio::time::Instant;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
+use super::Draining;
 use super::server::{Server, lock};
 use crate::journal::WorkState;
 
 /// The drain waits until this is dropped, which for an upgraded socket is after its connection's task.
 pub struct Activity {
     pub server: Arc<Server>,
+    pub draining: Draining,
     key: usize,
     requests: Arc<Mutex<Requests>>,
     /// The client has yet to take what was last written.
@@ -71,7 +73,7 @@ impl Requests {
 }
 
 impl Activity {
-    pub fn new(server: Arc<Server>, presence: TaskTrackerToken) -> Self {
+    pub fn new(server: Arc<Server>, draining: Draining, presence: TaskTrackerToken) -> Self {
         let requests = Requests {
             lines: Vec::new(),
             free: Vec::new(),
@@ -81,7 +83,7 @@ impl Activity {
         };
         let requests = Arc::new(Mutex::new(requests));
         let key = server.add_connection(requests.clone());
-        Self { server, key, requests, backed_up: false.into(), is_http2: false.into(), _presence: presence }
+        Self { server, draining, key, requests, backed_up: false.into(), is_http2: false.into(), _presence: presence }
     }
 
     pub fn open<B>(self: &Arc<Self>, request: &Request<B>) -> OpenRequest {

@@ -9,18 +9,19 @@ use std::time::Duration;
 use axum::extract::ConnectInfo;
 use hyper::body::{Body, Incoming};
 use hyper::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use hyper::http::Extensions;
 use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::TokioIo;
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::App;
 use super::activity::{Activity, Fate, OpenRequest};
 use super::body::ResponseBody;
 use super::draining::LastWords;
 use super::readiness::ReadinessAnswer;
 use super::socket::Socket;
-use super::{App, Draining};
 use crate::runner::dispose::{BoxError, describe};
 use crate::runner::strands::Strands;
 
@@ -37,11 +38,11 @@ const HEAD_TIME: Duration = Duration::from_secs(30);
 const LAST_FRAMES: u8 = 64;
 const LAST_FRAMES_TIME: Duration = Duration::from_millis(250);
 
-pub struct Connection<A, Peer> {
-    pub app: A,
-    pub peer: Peer,
-    pub draining: Draining,
-    pub activity: Arc<Activity>,
+pub struct Connection<A> {
+    app: A,
+    /// What each request gets. A copy costs less than inserting them anew.
+    extensions: Extensions,
+    activity: Arc<Activity>,
 }
 
 /// Runs the streams of an HTTP/2 connection.
@@ -54,11 +55,22 @@ impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Stream
     }
 }
 
-impl<A: App, Peer: Clone + Send + Sync + 'static> Connection<A, Peer> {
+impl<A: App> Connection<A> {
+    pub fn new(app: A, peer: impl Clone + Send + Sync + 'static, activity: Activity) -> Self {
+        let mut extensions = Extensions::new();
+        extensions.insert(activity.draining.clone());
+        extensions.insert(peer.clone());
+        extensions.insert(ConnectInfo(peer));
+        // A fourth makes the table grow now, and not in each request when the router adds its own.
+        extensions.insert(());
+        extensions.remove::<()>();
+        Self { app, extensions, activity: Arc::new(activity) }
+    }
+
     /// It must run as one of the server's strands, which are woken when the drain begins.
     pub async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
         let activity = self.activity.clone();
-        let socket = TokioIo::new(Socket { stream, activity: activity.clone() });
+        let socket = TokioIo::new(Socket { stream, activity: activity.clone(), joined: Vec::new() });
         let service = hyper::service::service_fn(move |request| self.answer(request));
         let mut builder = auto::Builder::new(StreamExecutor(activity.server.strands.clone()));
         builder.http2().enable_connect_protocol();
@@ -110,17 +122,14 @@ impl<A: App, Peer: Clone + Send + Sync + 'static> Connection<A, Peer> {
     fn answer(
         &self,
         mut request: Request<Incoming>,
-    ) -> impl Future<Output = Result<Response<ResponseBody<A::Body>>, BoxError>> + Send + use<A, Peer> {
+    ) -> impl Future<Output = Result<Response<ResponseBody<A::Body>>, BoxError>> + Send + use<A> {
         let mut app = self.app.clone();
-        let draining = self.draining.clone();
         let method = request.method().clone();
         let is_http2 = request.version() == Version::HTTP_2;
         self.activity.is_http2.store(is_http2, Relaxed);
         let open = self.activity.open(&request);
-        let extensions = request.extensions_mut();
-        extensions.insert(draining.clone());
-        extensions.insert(self.peer.clone());
-        extensions.insert(ConnectInfo(self.peer.clone()));
+        let from_hyper = std::mem::replace(request.extensions_mut(), self.extensions.clone());
+        request.extensions_mut().extend(from_hyper);
         async move {
             // As a local it is dropped while a handler's panic unwinds, which is how it learns of that.
             let mut open = open;
@@ -130,7 +139,7 @@ impl<A: App, Peer: Clone + Send + Sync + 'static> Connection<A, Peer> {
             };
             std::future::poll_fn(|context| app.poll_ready(context)).await.map_err(|error| fail(error.into()))?;
             let response = app.call(request).await.map_err(|error| fail(error.into()))?;
-            Ok(watch_response(response, open, &method, is_http2, &draining))
+            Ok(watch_response(response, open, &method, is_http2))
         }
     }
 }
@@ -140,7 +149,6 @@ fn watch_response<B: Body>(
     mut open: OpenRequest,
     method: &Method,
     is_http2: bool,
-    draining: &Draining,
 ) -> Response<ResponseBody<B>> {
     let status = response.status();
     let server = &open.activity.server;
@@ -165,6 +173,7 @@ fn watch_response<B: Body>(
     // A subscriber reconnects when its stream ends. Events that answer a POST are one result, so they run on.
     let is_subscription =
         exact_length.is_none() && method == Method::GET && header(CONTENT_TYPE).starts_with(b"text/event-stream");
-    let last_words = is_subscription.then(|| Box::new(LastWords::new(draining, LAST_FRAMES, LAST_FRAMES_TIME)));
+    let last_words =
+        is_subscription.then(|| Box::new(LastWords::new(&open.activity.draining, LAST_FRAMES, LAST_FRAMES_TIME)));
     response.map(|body| ResponseBody::new(body, status, length, open, last_words))
 }

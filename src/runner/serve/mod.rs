@@ -99,10 +99,10 @@ async fn accept(
     let shared = server.clone();
     let drain = stop.clone();
     let serve = move |(stream, peer)| {
-        let activity = Arc::new(Activity::new(shared.clone(), open_sockets.token()));
         // Each connection has a count of its own, so that requests do not contend.
         let draining = Draining(Arc::new(drain.clone()));
-        tokio::spawn(shared.strands.watch(Connection { app: app.clone(), peer, draining, activity }.serve(stream)));
+        let activity = Activity::new(shared.clone(), draining, open_sockets.token());
+        tokio::spawn(shared.strands.watch(Connection::new(app.clone(), peer, activity).serve(stream)));
     };
     loop {
         tokio::select! {

@@ -10,9 +10,13 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::activity::Activity;
 
+/// Up to this size, copying a head and a body together costs less than the kernel's longer path for `writev`.
+const SMALL_WRITE_BYTES: usize = 2048;
+
 pub struct Socket<S> {
     pub stream: S,
     pub activity: Arc<Activity>,
+    pub joined: Vec<u8>,
 }
 
 impl<S: AsyncRead + Unpin> Socket<S> {
@@ -47,7 +51,14 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncWrite for Socket<S> {
         context: &mut Context,
         parts: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.stream).poll_write_vectored(context, parts);
+        let Self { stream, joined, .. } = &mut *self;
+        let written = if parts.iter().map(|part| part.len()).sum::<usize>() <= SMALL_WRITE_BYTES {
+            joined.clear();
+            parts.iter().for_each(|part| joined.extend_from_slice(part));
+            Pin::new(stream).poll_write(context, joined)
+        } else {
+            Pin::new(stream).poll_write_vectored(context, parts)
+        };
         self.activity.backed_up.store(written.is_pending(), Relaxed);
         written
     }

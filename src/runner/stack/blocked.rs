@@ -10,8 +10,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
-
+use crate::os::keeping_errno;
 use crate::runner::signals::{handler_of, install};
 
 /// No allocator sleeps for this long.
@@ -34,7 +33,10 @@ static SIGNAL: LazyLock<Option<c_int>> = LazyLock::new(|| {
 });
 
 pub fn this_thread() -> i32 {
-    thread_local!(static ID: i32 = nix::unistd::gettid().as_raw());
+    thread_local! {
+        // SAFETY: it takes no argument and cannot fail.
+        static ID: i32 = unsafe { libc::syscall(libc::SYS_gettid) } as i32;
+    }
     ID.with(|id| *id)
 }
 
@@ -87,9 +89,9 @@ extern "C" fn answer(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     let address = registers.pc as usize;
 
     if EXPECTED_ADDRESS.swap(0, SeqCst).wrapping_sub(address) <= INSTRUCTION_BYTES {
-        let errno = Errno::last_raw();
-        let trace = Backtrace::force_capture();
-        *ANSWER.lock().unwrap_or_else(PoisonError::into_inner) = Some(trace);
-        Errno::set_raw(errno);
+        keeping_errno(|| {
+            let trace = Backtrace::force_capture();
+            *ANSWER.lock().unwrap_or_else(PoisonError::into_inner) = Some(trace);
+        });
     }
 }
