@@ -9,7 +9,7 @@ use super::State;
 use super::alarms::{Alarm, BLOCKED_AFTER};
 use super::plan::ROOT;
 use super::planned::{Cell, Id, StepState};
-use crate::journal::{Stacks, Thread, ThreadRole};
+use crate::journal::{Stacks, Thread, ThreadRole, mask_own};
 use crate::runner::drain::{LISTED_NAMES, listed};
 use crate::runner::outbox::Outbox;
 use crate::runner::stack::{self, Stack};
@@ -102,6 +102,8 @@ impl State {
             cells.push(step.cell.clone());
             match (step.drain.clone(), step.state) {
                 (Some(drain), _) => self.lookout.take_stack(&step.cell, move || {
+                    // Masking compiles a rule when it first needs it, which had better not be at the deadline.
+                    drain.note(Duration::ZERO).inspect(|note| drop(mask_own(note)));
                     let blocked = if is_last { drain.strands().blocked_thread() } else { None };
                     blocked.and_then(stack::backtrace_of).map_or_else(|| drain.strands().look(), |trace| vec![trace])
                 }),

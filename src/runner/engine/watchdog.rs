@@ -12,7 +12,7 @@ use crate::runner::process::{self, SHIPPING_TIME};
 const TICK: Duration = Duration::from_millis(1);
 
 /// How long the deadline waits for a journal that takes no line.
-const LAST_LINES: Duration = Duration::from_millis(250);
+const LAST_LINES: Duration = Duration::from_millis(400);
 
 impl Engine {
     pub(super) fn rouse_watchdog(self: &Arc<Self>, state: &mut State) -> io::Result<()> {

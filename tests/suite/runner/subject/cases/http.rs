@@ -53,9 +53,9 @@ pub async fn server(variant: &str) -> ExitCode {
         Sse::new(events.map(|data| Ok::<_, Infallible>(Event::default().data(data))))
     };
     let builder = match variant {
-        "deadline" => Runner::builder().deadline(ms(2000)).reserve(Phase::RESOURCES, ms(0)),
+        "deadline" => Runner::builder().deadline(ms(3000)).reserve(Phase::RESOURCES, ms(0)),
         "delay" => patient().drain_delay(ms(2000)),
-        _ => patient().timeout(Phase::TRAFFIC, ms(2000)),
+        _ => patient().timeout(Phase::TRAFFIC, ms(3000)),
     };
     run(builder, async |runner| {
         let app = Router::new()

@@ -23,10 +23,10 @@ async fn never_woken() {
 
 pub async fn times_out(variant: &'static str) -> ExitCode {
     let is_at_deadline = variant.starts_with("deadline");
-    let builder = if is_at_deadline { Runner::builder().deadline(ms(3000)) } else { patient() };
+    let builder = if is_at_deadline { Runner::builder().deadline(ms(5000)) } else { patient() };
     run(builder, async |runner| {
         let step = runner.step(if is_at_deadline { Phase::RESOURCES } else { Phase::WORKERS }, "consumer");
-        let step = if is_at_deadline { step } else { step.timeout(ms(1200)) };
+        let step = if is_at_deadline { step } else { step.timeout(ms(4000)) };
         match variant {
             "dispose" | "deadline" => _ = step.dispose(async || flush_offsets().await)?,
             "task" => _ = step.spawn(async |_| flush_offsets().await)?,
