@@ -53,7 +53,7 @@ pub(super) fn prepare(directory: &Path) -> Result<()> {
 /// Tells `directory` from every other, here or in another pod, and stays the same when we restart.
 pub(super) fn identity(directory: &Path) -> Result<String> {
     let metadata = directory.metadata()?;
-    let seed = format!("{:?} {} {:?}", nix::unistd::gethostname().ok(), metadata.ino(), metadata.created().ok());
+    let seed = format!("{:?} {} {:?}", crate::os::host_name(), metadata.ino(), metadata.created().ok());
     Ok(derived_id(seed.as_bytes())[..12].to_owned())
 }
 
