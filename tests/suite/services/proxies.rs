@@ -6,12 +6,8 @@ fn nginx() -> Service {
     Service::new().with_backend().with_file("nginx.conf").command("/usr/sbin/nginx -e stderr -p . -c nginx.conf")
 }
 
-fn haproxy() -> Service {
-    Service::new()
-        .with_backend()
-        .with_file("haproxy.cfg")
-        .command("/usr/sbin/haproxy -W -db -f haproxy.cfg")
-        .started("Loading success")
+fn haproxy(flags: &str) -> Service {
+    Service::new().with_backend().with_file("haproxy.cfg").command(&format!("/usr/sbin/haproxy {flags} -f haproxy.cfg"))
 }
 
 #[test]
@@ -29,7 +25,8 @@ fn nginx_loses_its_requests_on_sigterm() {
 
 #[test]
 fn haproxy_drains_on_sigusr1() {
-    let haproxy = haproxy().flags("--stop-signal SIGUSR1");
+    // With -W, the master loses a signal that comes in the first moments after its worker has begun to serve.
+    let haproxy = haproxy("-db").flags("--stop-signal SIGUSR1");
     haproxy.stops_cleanly_when_idle();
     haproxy.drains();
     haproxy.drains_under_load();
@@ -37,5 +34,5 @@ fn haproxy_drains_on_sigusr1() {
 
 #[test]
 fn haproxy_loses_its_requests_on_sigterm() {
-    haproxy().loses_its_work();
+    haproxy("-W -db").started("Loading success").loses_its_work();
 }

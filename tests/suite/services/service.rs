@@ -146,8 +146,6 @@ impl Service {
         };
         // It has started for certain once it has done some work.
         assert!(self.work(0), "{}", run.stderr());
-        // HAProxy's master loses a signal that comes before it has set its handlers, which it does last.
-        eventually("the service to come to rest", || is_app_asleep(&run).then_some(()));
         let held_before = held(&run);
         let clients = if self.client.is_some() { 1 } else { REQUESTS };
         let answers = std::thread::scope(|scope| {
@@ -204,11 +202,6 @@ pub fn program(name: impl AsRef<Path>) -> PathBuf {
 pub fn build(command: &mut Command) {
     let built = command.output().expect("scripts/test installs what the tests need");
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-}
-
-fn is_app_asleep(run: &Running) -> bool {
-    let mut processes = procfs::process::all_processes().unwrap().flatten().flat_map(|process| process.stat());
-    processes.any(|stat| stat.ppid == run.pid().as_raw() && stat.state == 'S')
 }
 
 fn with_millis(line: &str, millis: u32) -> String {
