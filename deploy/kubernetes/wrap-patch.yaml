@@ -16,7 +16,7 @@ spec:
     spec:
       initContainers:
         - name: lastgasp-install
-          image: lastgasp:0.1.0 # CHANGE: your registry
+          image: lastgasp:0.2.0 # CHANGE: your registry
           imagePullPolicy: IfNotPresent
           args: [install, /.lastgasp]
           # CHANGE: the same as the app's, so that quotas and the pod's QoS class stay as they are.

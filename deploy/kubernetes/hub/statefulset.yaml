@@ -29,7 +29,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: hub
-          image: lastgasp:0.1.0
+          image: lastgasp:0.2.0
           args: [serve, --listen, "0.0.0.0:9477", --state-dir, /var/lib/lastgasp]
           env:
             - name: LASTGASP_TOKEN

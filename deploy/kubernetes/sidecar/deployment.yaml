@@ -27,7 +27,7 @@ spec:
       initContainers:
         # For Node only. A Rust app needs neither this container nor NODE_OPTIONS.
         - name: lastgasp-probe
-          image: lastgasp:0.1.0
+          image: lastgasp:0.2.0
           args: [probe, --out, /var/run/lastgasp/probe.cjs]
           resources:
             requests: { cpu: 10m, memory: 16Mi }
@@ -40,7 +40,7 @@ spec:
             - { name: lastgasp, mountPath: /var/run/lastgasp }
         # It has no probes, so that it never holds up the app's start or takes the pod out of service.
         - name: lastgasp
-          image: lastgasp:0.1.0
+          image: lastgasp:0.2.0
           # Makes it a native sidecar, which is stopped after the app.
           restartPolicy: Always
           args: [serve, --watch, /var/run/lastgasp, --push, "http://lastgasp:9477"]

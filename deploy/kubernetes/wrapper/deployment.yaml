@@ -1,4 +1,4 @@
-# An app under `lastgasp run`. Its image has: COPY --from=lastgasp:0.1.0 /lastgasp /usr/local/bin/lastgasp
+# An app under `lastgasp run`. Its image has: COPY --from=lastgasp:0.2.0 /lastgasp /usr/local/bin/lastgasp
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -106,6 +106,11 @@ fn a_shutdown_that_raises_several_alerts_is_one_notification() {
         "service=script&outcome=deadline",
     ];
     assert_eq!(links, filters.map(|filter| format!("{}/?{filter}", fleet.hub.url)));
+    for filter in filters {
+        let listed = fleet.hub.get(&format!("/v1/shutdowns?{filter}")).json();
+        assert_eq!(each(&listed["shutdowns"]).len(), 1, "{filter}");
+        assert!(fleet.hub.get(&format!("/?{filter}")).body.contains(text(&listed["shutdowns"][0]["id"])), "{filter}");
+    }
 
     assert_well_formed_and_documented(&fleet.hub.get("/metrics").body);
 }
