@@ -22,12 +22,15 @@ struct Service {
     url: String,
 }
 
+/// Starts the service in the given mode, on one side of a comparison.
+type Start<'a> = &'a dyn Fn(&str) -> Service;
+
 pub fn costs() {
     let classes = tempfile::tempdir().unwrap();
     let mut javac = command(repo(".tools/jdk25/bin/javac"));
     javac.args(["-Xlint:all,-path", "-Werror", "-cp", &class_path(classes.path()), "-d"]).arg(classes.path());
     assert!(javac.arg(repo("benches/peers/Shop.java")).status().unwrap().success());
-    let compare = |rounds, measure: &dyn Fn(&dyn Fn(&str) -> Service) -> f64| {
+    let compare = |rounds, measure: &dyn Fn(Start) -> f64| {
         let side = |watched| measure(&|mode| Service::start(classes.path(), watched, mode));
         side_by_side(rounds, || side(true), || side(false))
     };

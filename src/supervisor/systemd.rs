@@ -56,8 +56,8 @@ impl NotifyRelay {
         let mut is_from_app = false;
         for control in message.cmsgs()? {
             match control {
-                // SAFETY: the kernel has just made each of these for us.
                 ControlMessageOwned::ScmRights(new) => {
+                    // SAFETY: the kernel has just made each of these for us.
                     descriptors.extend(new.into_iter().map(|raw| unsafe { OwnedFd::from_raw_fd(raw) }))
                 }
                 ControlMessageOwned::ScmCredentials(sender) => {

@@ -11,8 +11,14 @@ pub struct Threads<'a> {
     /// The last snapshot of each process. The kernel's counts only where there is no other.
     last: BTreeMap<Option<u32>, &'a Stacks>,
     history: HashMap<Option<u32>, Vec<&'a Stacks>>,
-    /// For each step, the line of the last snapshot that shows it, and its threads there.
-    by_step: HashMap<(Option<u32>, &'a Key), (usize, Vec<&'a Thread>)>,
+    by_step: HashMap<(Option<u32>, &'a Key), StepThreads<'a>>,
+}
+
+/// A step's threads in the last snapshot that shows it.
+#[derive(Debug, Default)]
+struct StepThreads<'a> {
+    line: usize,
+    threads: Vec<&'a Thread>,
 }
 
 impl<'a> Threads<'a> {
@@ -27,11 +33,11 @@ impl<'a> Threads<'a> {
             }
             for thread in &stacks.threads {
                 let Some(step) = &thread.step else { continue };
-                let (line, known) = threads.by_step.entry((fact.pid, step)).or_default();
-                if std::mem::replace(line, fact.line) != fact.line {
-                    known.clear();
+                let known = threads.by_step.entry((fact.pid, step)).or_default();
+                if std::mem::replace(&mut known.line, fact.line) != fact.line {
+                    known.threads.clear();
                 }
-                known.push(thread);
+                known.threads.push(thread);
             }
         }
         threads
@@ -56,7 +62,7 @@ impl<'a> Threads<'a> {
 
     /// The threads that were last seen to run a step, or that it waited for.
     pub fn in_step(&self, pid: Option<u32>, id: Option<&'a Key>) -> &[&'a Thread] {
-        id.and_then(|id| self.by_step.get(&(pid, id))).map_or(&[], |(_, threads)| threads)
+        id.and_then(|id| self.by_step.get(&(pid, id))).map_or(&[], |known| &known.threads)
     }
 }
 
