@@ -59,7 +59,7 @@ fn is_normal_for_a_child(code: i32) -> bool {
 /// Some launchers exit with a signal's status of their own choosing when the app ends by a signal.
 fn is_a_launchers_own(timeline: &Timeline, code: i32) -> bool {
     let is_launcher =
-        timeline.inside.probed(timeline.main_pid()).is_some_and(|main| matches!(main.role, Role::Launcher(_)));
+        timeline.inside.probed(timeline.main_pid()).is_some_and(|main| matches!(main.role, ProcessRole::Launcher(_)));
     let ended_by_signal = |app: &Watched| match &app.leaving {
         Some(leaving) => leaving.what.code != 0 && is_normal_for_a_child(leaving.what.code),
         None => app.heard.is_empty(),

@@ -28,7 +28,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     let left = left.filter(|seen| seen.what.detached == Some(false) && seen.what.parent.is_none());
     for seen in rescued.chain(left) {
         let spawned = seen.pid.and_then(|pid| timeline.inside.spawned.get(&pid).copied());
-        let is_app = timeline.inside.probed(seen.pid).is_some_and(|process| process.role != Role::Helper);
+        let is_app = timeline.inside.probed(seen.pid).is_some_and(|process| process.role != ProcessRole::Helper);
         let is_plumbing = launchers::is_utility(&seen.what.name) || spawned.is_some_and(|spawned| spawned.internal);
         if seen.what.detached != Some(true) && !is_app && !is_plumbing {
             let name = spawned.and_then(|spawned| spawned.function.as_deref()).unwrap_or(&seen.what.name);

@@ -1,7 +1,7 @@
 //! The process ends, and clean-up of the app's own has never run.
 
 use super::prelude::*;
-use super::stopping::Stop;
+use super::process_end::ProcessEnd;
 use crate::journal::{Cleanup, Departure};
 
 pub(super) const RULE: Rule = Rule { code: "cleanup-skipped", severity: Severity::Error, basis: Basis::Never, find };
@@ -15,7 +15,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
     let mut sightings = Vec::new();
     for process in timeline.inside.apps().filter(|app| timeline.has_gone(app)) {
         // After a kill the fault is whatever took too long.
-        let Stop::Exited(leaving) = Stop::of(timeline, Some(process.pid)) else { continue };
+        let ProcessEnd::Exited(leaving) = ProcessEnd::of(timeline, Some(process.pid)) else { continue };
         if leaving.is_none() && timeline.was_cut_off() {
             continue;
         }

@@ -6,14 +6,14 @@ use super::{connection_holds_drain, work_abandoned};
 pub(super) const RULE: Rule =
     Rule { code: "connections-dropped", severity: Severity::Warning, basis: Basis::Seen, find };
 
-struct Dropped;
+struct DroppedConnections;
 
 fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
     let is_explained = earlier.has(&work_abandoned::RULE) || earlier.has(&connection_holds_drain::RULE);
-    if timeline.requests.unanswered == 0 || is_explained { Vec::new() } else { vec![Sighting::of(Dropped)] }
+    if timeline.requests.unanswered == 0 || is_explained { Vec::new() } else { vec![Sighting::of(DroppedConnections)] }
 }
 
-impl Fault for Dropped {
+impl Fault for DroppedConnections {
     fn message(&self, timeline: &Timeline) -> String {
         let bound = if timeline.requests.at_least { "At least " } else { "" };
         let connections = count(timeline.requests.unanswered as usize, "connection");

@@ -1,8 +1,8 @@
 //! The process exits, is killed or is lost inside a step.
 
 use super::prelude::*;
+use super::process_end::ProcessEnd;
 use super::slow_handlers::{SlowHandler, slow_handlers};
-use super::stopping::Stop;
 use super::whereabouts::own_function;
 use super::{connection_holds_drain, multiple_owners};
 use crate::journal::Thread;
@@ -11,10 +11,10 @@ use crate::runtimes::HandlerModel;
 pub(super) const RULE: Rule = Rule { code: "dispose-unfinished", severity: Severity::Error, basis: Basis::Never, find };
 
 enum Unfinished<'t> {
-    Step(&'t TimedStep<'t>, Stop<'t>),
-    Handler(SlowHandler<'t>, Stop<'t>),
+    Step(&'t TimedStep<'t>, ProcessEnd<'t>),
+    Handler(SlowHandler<'t>, ProcessEnd<'t>),
     /// Clean-up that the shutdown had started, outside any step.
-    Cut(&'t Thread, Stop<'t>),
+    Cut(&'t Thread, ProcessEnd<'t>),
 }
 
 fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> {
@@ -27,13 +27,13 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
     for (position, step) in innermost(timeline, is_unfinished) {
         let drain_is_named = step.closes == Some(Resource::Server) && earlier.has(&connection_holds_drain::RULE);
         if !drain_is_named && !was_halted_harmlessly(timeline, step) {
-            let fault = Unfinished::Step(step, Stop::of(timeline, step.pid));
+            let fault = Unfinished::Step(step, ProcessEnd::of(timeline, step.pid));
             sightings.push(Sighting::of(fault).in_step(timeline, position));
         }
     }
     if timeline.deadline.is_none() {
         for handler in slow_handlers(timeline) {
-            let stop = Stop::of(timeline, handler.pid);
+            let stop = ProcessEnd::of(timeline, handler.pid);
             sightings.push(handler.sighting(|handler| Unfinished::Handler(handler, stop)));
         }
     }
@@ -46,7 +46,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
             if !is_a_rivals && !process.runtime.is_telemetry(thread.package.as_deref()) {
                 let component =
                     own_function(&thread.frames).or(thread.package.as_deref().map(clip)).unwrap_or("clean-up");
-                let fault = Unfinished::Cut(thread, Stop::of(timeline, Some(process.pid)));
+                let fault = Unfinished::Cut(thread, ProcessEnd::of(timeline, Some(process.pid)));
                 sightings.push(Sighting::of(fault).in_process(process.pid).about(component));
             }
         }
@@ -57,7 +57,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
 /// Hooks that run side by side are all waited for, so only a halt ends their process early. The app's last hook may end
 /// so to choose the status, and a hook that only stops the logging may be cut by that.
 fn was_halted_harmlessly(timeline: &Timeline, step: &TimedStep) -> bool {
-    let Stop::Exited(leaving) = Stop::of(timeline, step.pid) else { return false };
+    let ProcessEnd::Exited(leaving) = ProcessEnd::of(timeline, step.pid) else { return false };
     if timeline.runtime_of(step.pid).handlers != HandlerModel::SideBySide || step.parent.is_some() {
         return false;
     }
@@ -69,14 +69,14 @@ fn was_halted_harmlessly(timeline: &Timeline, step: &TimedStep) -> bool {
 }
 
 impl<'t> Unfinished<'t> {
-    fn stop(&self) -> &Stop<'_> {
+    fn stop(&self) -> &ProcessEnd<'_> {
         let (Self::Step(_, stop) | Self::Handler(_, stop) | Self::Cut(_, stop)) = self;
         stop
     }
 
     fn whereabouts(&self, timeline: &Timeline<'t>) -> Whereabouts<'t> {
         match *self {
-            Self::Step(step, Stop::Exited(Some(leaving))) => Whereabouts::of_subject(
+            Self::Step(step, ProcessEnd::Exited(Some(leaving))) => Whereabouts::of_subject(
                 leaving.cut.iter().filter(|thread| thread.step.is_some() && thread.step.as_ref() == step.id),
             ),
             Self::Step(step, _) => Whereabouts::of_step(timeline, step),
@@ -106,15 +106,15 @@ impl Fault for Unfinished<'_> {
     }
 
     fn held_the_exit(&self) -> bool {
-        !matches!(self.stop(), Stop::Exited(_))
+        !matches!(self.stop(), ProcessEnd::Exited(_))
     }
 
     fn advice(&self) -> Advice {
         match self.stop() {
-            Stop::Exited(_) => Advice::AwaitStep,
-            Stop::LeftByParent => Advice::ParentMustWait,
-            Stop::KilledByParent { .. } => Advice::RaiseParentLimit,
-            Stop::Killed | Stop::Lost => Advice::FitStepInGrace,
+            ProcessEnd::Exited(_) => Advice::AwaitStep,
+            ProcessEnd::LeftByParent => Advice::ParentMustWait,
+            ProcessEnd::KilledByParent { .. } => Advice::RaiseParentLimit,
+            ProcessEnd::Killed | ProcessEnd::Lost => Advice::FitStepInGrace,
         }
     }
 

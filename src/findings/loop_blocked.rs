@@ -59,7 +59,7 @@ fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, sent: Option<f64>) 
 
     // Behind a shell or an init, nothing records that the signal was passed on.
     let is_busy = timeline.outside.process(Moment::Deadline, pid).is_some_and(|seen| seen.what.running);
-    if is_busy && process.role == Role::Main {
+    if is_busy && process.role == ProcessRole::Main {
         sent = sent.or(timeline.outside.sent.first().map(|sent| sent.at));
     }
     let sent = sent?;

@@ -19,6 +19,7 @@ mod loop_blocked;
 mod multiple_owners;
 mod no_handler;
 mod prelude;
+mod process_end;
 mod rehearsal;
 mod rule;
 mod second_listener;
@@ -26,7 +27,6 @@ mod signal_not_forwarded;
 mod signal_repeated;
 mod slow_dispose;
 mod slow_handlers;
-mod stopping;
 mod task_failed;
 mod telemetry_unflushed;
 #[cfg(test)]

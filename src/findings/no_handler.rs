@@ -39,7 +39,7 @@ fn inside<'t>(timeline: &'t Timeline<'t>, process: &Watched, signal: &str) -> Op
     // Where the runtime ends the process by itself, a telemetry library's hook does not stand in for the app's.
     let exits_anyway = process.runtime.unhandled == Unhandled::Exits;
     let handles = |owner: &Owner| !(owner.is_passive() || exits_anyway && owner.is_telemetry());
-    if process.role != Role::Main || timeline.owners.standing(pid, signal).any(handles) {
+    if process.role != ProcessRole::Main || timeline.owners.standing(pid, signal).any(handles) {
         return None;
     }
     let died_of_it = match &process.leaving {

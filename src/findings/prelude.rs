@@ -8,8 +8,8 @@ pub(super) use crate::journal::{
 };
 pub(super) use crate::runtimes::Advice;
 pub(super) use crate::timeline::{
-    Conclusion, Fact, Owner, Role, StepOutcome, TimedStep, Timeline, Watched, WorkItem, clip, count, holders_in_words,
-    list, seconds, span,
+    Conclusion, Fact, Owner, ProcessRole, StepOutcome, TimedStep, Timeline, Watched, WorkItem, clip, count,
+    holders_in_words, list, seconds, span,
 };
 
 /// The shutdown's signal, for a sentence.

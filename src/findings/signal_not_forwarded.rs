@@ -65,7 +65,7 @@ fn has_reached_the_app(timeline: &Timeline, rescue_line: usize) -> bool {
 /// The name of the process that was signalled, if it serves nothing itself, and whether it is a known launcher.
 fn launcher<'t>(timeline: &Timeline<'t>) -> Option<(&'t str, bool)> {
     if let Some(main) = timeline.inside.probed(timeline.main_pid()) {
-        if let Role::Launcher(name) = main.role {
+        if let ProcessRole::Launcher(name) = main.role {
             return Some((clip(name), true));
         }
         let only_starts = main.serves.is_empty() && timeline.steps_of(main.pid).next().is_none();
@@ -91,7 +91,7 @@ fn is_stranded(timeline: &Timeline, seen: &Fact<Process>, behind_known_launcher:
     let probed = timeline.inside.probed(seen.pid);
     let is_plumbing = matches!(classify(process), Some(Launcher::Shell | Launcher::Tool(_)))
         || launchers::is_utility(&process.name)
-        || probed.is_some_and(|probed| matches!(probed.role, Role::Launcher(_)));
+        || probed.is_some_and(|probed| matches!(probed.role, ProcessRole::Launcher(_)));
     let serves = process.is_listening() || probed.is_some_and(|probed| !probed.serves.is_empty());
     if seen.pid == timeline.main_pid() || is_plumbing || !(serves || behind_known_launcher) {
         return false;

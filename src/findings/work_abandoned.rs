@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::prelude::*;
-use super::stopping::Stop;
+use super::process_end::ProcessEnd;
 use super::whereabouts::{cut_at, own_function};
 use super::{connection_holds_drain, graceful_path_skipped, no_handler};
 use crate::journal::Thread;
@@ -84,10 +84,10 @@ fn find<'t>(timeline: &'t Timeline<'t>, earlier: &Earlier) -> Vec<Sighting<'t>> 
 }
 
 impl<'t> Abandoned<'t> {
-    fn stop(&self, timeline: &'t Timeline<'t>) -> Stop<'t> {
+    fn stop(&self, timeline: &'t Timeline<'t>) -> ProcessEnd<'t> {
         match *self {
-            Self::Item { pid, .. } | Self::Thread { pid, .. } => Stop::of(timeline, pid),
-            Self::Counted | Self::Exercise(_) => Stop::of(timeline, timeline.main_pid()),
+            Self::Item { pid, .. } | Self::Thread { pid, .. } => ProcessEnd::of(timeline, pid),
+            Self::Counted | Self::Exercise(_) => ProcessEnd::of(timeline, timeline.main_pid()),
         }
     }
 
@@ -132,7 +132,7 @@ impl Fault for Abandoned<'_> {
     fn message(&self, timeline: &Timeline) -> String {
         let stop = self.stop(timeline);
         let ended = span(timeline.duration);
-        let ending = if matches!(stop, Stop::Lost) { "reports stopped" } else { "the process ended" };
+        let ending = if matches!(stop, ProcessEnd::Lost) { "reports stopped" } else { "the process ended" };
         let mut message = match self {
             Self::Counted => {
                 let bound = if timeline.requests.at_least { "At least " } else { "" };
@@ -179,10 +179,10 @@ impl Fault for Abandoned<'_> {
         // An exit that came after the request had been cut from inside is not its cause.
         let was_cut_earlier = self.inside(timeline).is_some_and(|work| work.state == WorkState::Cut);
         match stop {
-            Stop::Exited(Some(leaving)) if exit_place(leaving).is_some() && !was_cut_earlier => {
+            ProcessEnd::Exited(Some(leaving)) if exit_place(leaving).is_some() && !was_cut_earlier => {
                 format!("{message} {stop}.")
             }
-            Stop::KilledByParent { .. } => format!("{message} {stop}."),
+            ProcessEnd::KilledByParent { .. } => format!("{message} {stop}."),
             _ => message,
         }
     }

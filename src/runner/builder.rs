@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::engine::{Engine, Timing, bounded};
 use super::log::{Hearers, Log, StepCallback};
 use super::phase::{Phases, Rules};
-use super::recorder::{Identity, JOURNAL_PATIENCE, Recorder};
+use super::recorder::{JOURNAL_PATIENCE, Recorder, RunnerIdentity};
 use super::spans::Spans;
 use super::standalone::{Audience, Outlet, PUSH_VARIABLE};
 use super::{Disposal, Error, Phase, Runner, process, signals};
@@ -253,11 +253,11 @@ impl Builder {
         }
     }
 
-    fn identity(&self) -> Identity {
+    fn identity(&self) -> RunnerIdentity {
         let program = || Some(std::env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned());
         let named = self.text_variable("LASTGASP_SERVICE").or_else(|| self.text_variable("OTEL_SERVICE_NAME"));
         let supervisor = self.supervisor();
-        Identity {
+        RunnerIdentity {
             service: self.service.clone().or(named).or_else(program).unwrap_or_else(|| "unknown_service".to_owned()),
             version: self.version.clone(),
             supervised: supervisor.is_some(),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::Cause;
 use super::engine::{Cell, Timing};
 use super::outbox::Outbox;
-use super::scribe::{ClockReading, Record, Scribe};
+use super::scribe::{ClockReading, PendingLine, Scribe};
 use super::standalone::Outlet;
 use super::step_line::file_and_line;
 use crate::journal::{self, Begin, Entry, Event, Exit, Frame, Launch, Listener, Settings, SkipReason, Stacks};
@@ -18,7 +18,7 @@ use crate::journal::{self, Begin, Entry, Event, Exit, Frame, Launch, Listener, S
 pub(super) const JOURNAL_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub(super) struct Identity {
+pub(super) struct RunnerIdentity {
     pub service: String,
     pub version: Option<String>,
     /// Another process writes `launch` and keeps the hub informed.
@@ -29,19 +29,19 @@ pub(super) struct Identity {
 
 #[derive(Clone)]
 pub(super) struct Recorder {
-    pub identity: Identity,
-    journal: Option<(Arc<Outlet>, Arc<Outbox<Record>>)>,
+    pub identity: RunnerIdentity,
+    journal: Option<(Arc<Outlet>, Arc<Outbox<PendingLine>>)>,
 }
 
 impl Recorder {
-    pub fn start(outlet: Option<Arc<Outlet>>, identity: Identity, timing: &Timing) -> io::Result<Self> {
+    pub fn start(outlet: Option<Arc<Outlet>>, identity: RunnerIdentity, timing: &Timing) -> io::Result<Self> {
         let mut recorder = Self { identity, journal: None };
         if let Some(outlet) = outlet {
             let mut scribe = Scribe::new(outlet.clone());
             let outbox = Outbox::start("lastgasp-write", timing.owns_process, move |records| scribe.write(records))?;
             recorder.journal = Some((outlet, outbox));
         }
-        let Identity { service, version, supervised, .. } = &recorder.identity;
+        let RunnerIdentity { service, version, supervised, .. } = &recorder.identity;
         if !supervised {
             recorder.write(Event::Launch(Launch { version: version.clone(), ..Launch::of(service) }));
         }
@@ -63,7 +63,7 @@ impl Recorder {
     }
 
     pub fn write(&self, event: Event) {
-        self.send(Record::Other(Box::new(Entry::now(event))));
+        self.send(PendingLine::Other(Box::new(Entry::now(event))));
     }
 
     pub fn listener(&self, owner: usize, signal: String, at: &Location) {
@@ -89,31 +89,31 @@ impl Recorder {
                 ..Begin::of(&self.identity.service, signal)
             }));
         }
-        self.send(Record::Began(ClockReading::at(time)));
+        self.send(PendingLine::Began(ClockReading::at(time)));
     }
 
     pub fn step_started(&self, cell: &Arc<Cell>, time: Instant, timeout: Option<Duration>, span: Option<String>) {
         if !cell.is_ours {
-            self.send(Record::Start { cell: cell.clone(), time, timeout, span: span.map(Box::from) });
+            self.send(PendingLine::Start { cell: cell.clone(), time, timeout, span: span.map(Box::from) });
         }
     }
 
     pub fn step_ended(&self, cell: &Arc<Cell>, time: Instant) {
         if !cell.is_ours {
-            self.send(Record::End { cell: cell.clone(), time });
+            self.send(PendingLine::End { cell: cell.clone(), time });
         }
     }
 
     /// The process ends before the step's turn.
     pub fn step_skipped(&self, cell: &Arc<Cell>, time: Instant, why: &Arc<str>, reason: Option<SkipReason>) {
         if !cell.is_ours {
-            self.send(Record::Skip { cell: cell.clone(), time, why: why.clone(), reason });
+            self.send(PendingLine::Skip { cell: cell.clone(), time, why: why.clone(), reason });
         }
     }
 
     /// Writes a snapshot, unless it is the same as the last.
     pub fn write_stacks(&self, stacks: Stacks) {
-        self.send(Record::Stacks(Box::new(Entry::now(Event::Stacks(stacks)))));
+        self.send(PendingLine::Stacks(Box::new(Entry::now(Event::Stacks(stacks)))));
     }
 
     /// From now on no line waits for the names in a stack.
@@ -152,7 +152,7 @@ impl Recorder {
         }
     }
 
-    fn send(&self, record: Record) {
+    fn send(&self, record: PendingLine) {
         if let Some((_, outbox)) = &self.journal {
             outbox.send(record);
         }

@@ -13,7 +13,7 @@ use super::step_line::{StepLine, file_and_line};
 use crate::journal::{End, Ending, Entry, Event, Priority, SkipReason};
 
 /// A line that is still to be written. Those of steps are small, as there may be thousands.
-pub(super) enum Record {
+pub(super) enum PendingLine {
     Start {
         cell: Arc<Cell>,
         time: Instant,
@@ -82,25 +82,25 @@ impl Scribe {
     }
 
     /// A failure to write never reaches the app.
-    pub fn write(&mut self, records: Vec<Record>) {
+    pub fn write(&mut self, records: Vec<PendingLine>) {
         self.room = self.outlet.file.writer().routine_room();
         for record in records {
             match record {
                 _ if self.has_exited => return,
-                Record::Start { cell, time, timeout, span } => self.start(&cell, time, timeout, span.as_deref()),
-                Record::End { cell, time } => self.end(&cell, time),
-                Record::Skip { cell, time, why, reason } => self.skip(&cell, time, &why, reason),
-                Record::Began(clocks) => {
+                PendingLine::Start { cell, time, timeout, span } => self.start(&cell, time, timeout, span.as_deref()),
+                PendingLine::End { cell, time } => self.end(&cell, time),
+                PendingLine::Skip { cell, time, why, reason } => self.skip(&cell, time, &why, reason),
+                PendingLine::Began(clocks) => {
                     self.began = clocks;
                     self.outlet.file.writer().note_begin();
                     self.room = self.outlet.file.writer().routine_room();
                 }
-                Record::Stacks(entry) if self.last_stacks.as_ref() == Some(&entry.event) => {}
-                Record::Stacks(entry) => {
+                PendingLine::Stacks(entry) if self.last_stacks.as_ref() == Some(&entry.event) => {}
+                PendingLine::Stacks(entry) => {
                     self.last_stacks = Some(entry.event.clone());
                     self.append(entry.in_process(self.pid));
                 }
-                Record::Other(entry) => self.append(entry.in_process(self.pid)),
+                PendingLine::Other(entry) => self.append(entry.in_process(self.pid)),
             }
         }
         self.write_lines();

@@ -35,7 +35,7 @@ struct Strand {
 
 pin_project_lite::pin_project! {
     /// Gives None if it is cut. It must be the whole of a task, whose waker never changes.
-    pub(super) struct Watched<F> {
+    pub(super) struct WatchedStrand<F> {
         #[pin]
         future: F,
         membership: Membership,
@@ -52,10 +52,10 @@ struct Membership {
 pub(super) struct CutOnDrop(pub Arc<Strands>);
 
 impl Strands {
-    pub fn watch<F: Future>(self: &Arc<Self>, future: F) -> Watched<F> {
+    pub fn watch<F: Future>(self: &Arc<Self>, future: F) -> WatchedStrand<F> {
         let strand = Arc::new(Strand::default());
         let key = self.lock().insert(strand.clone());
-        Watched { future, membership: Membership { strands: self.clone(), key, strand } }
+        WatchedStrand { future, membership: Membership { strands: self.clone(), key, strand } }
     }
 
     pub fn is_cut(&self) -> bool {
@@ -123,7 +123,7 @@ impl Strand {
     }
 }
 
-impl<F: Future> Future for Watched<F> {
+impl<F: Future> Future for WatchedStrand<F> {
     type Output = Option<F::Output>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {

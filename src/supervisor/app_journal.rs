@@ -20,12 +20,12 @@ const KEPT_AFTER_A_KILL: Duration = Duration::from_secs(86_400);
 #[derive(Debug)]
 pub struct AppJournal {
     file: JournalFile,
-    place: Place,
+    place: JournalPlace,
     failure: OnceLock<String>,
 }
 
 #[derive(Debug, PartialEq)]
-enum Place {
+enum JournalPlace {
     /// Where `LASTGASP_JOURNAL` says. The file is the user's.
     Chosen,
     /// It is that of the supervisor that started us.
@@ -47,33 +47,33 @@ impl AppJournal {
     ) -> io::Result<Self> {
         let is_someone_else_s = std::env::var_os(journal::OWNER_VARIABLE).is_some();
         let chosen = if is_someone_else_s { None } else { std::env::var_os(journal::PATH_VARIABLE).map(PathBuf::from) };
-        for (path, place) in [(chosen.as_deref(), Place::Chosen), (kept_in, Place::Kept)] {
+        for (path, place) in [(chosen.as_deref(), JournalPlace::Chosen), (kept_in, JournalPlace::Kept)] {
             let Some(path) = path else { continue };
             match Self::create(path, place, launch) {
                 Ok(journal) => return Ok(journal),
                 Err(error) => passed_over(path, error),
             }
         }
-        match temporary.find_map(|path| Self::create(&path, Place::Temporary, launch).ok()) {
+        match temporary.find_map(|path| Self::create(&path, JournalPlace::Temporary, launch).ok()) {
             Some(journal) => Ok(journal),
-            None => Self::start(JournalFile::in_memory()?, Place::Memory, launch),
+            None => Self::start(JournalFile::in_memory()?, JournalPlace::Memory, launch),
         }
     }
 
     /// Goes on with the journal of the supervisor that started us.
     pub(super) fn shared(file: JournalFile) -> Self {
-        Self { file, place: Place::Shared, failure: OnceLock::new() }
+        Self { file, place: JournalPlace::Shared, failure: OnceLock::new() }
     }
 
-    fn create(path: &Path, place: Place, launch: &Launch) -> io::Result<Self> {
+    fn create(path: &Path, place: JournalPlace, launch: &Launch) -> io::Result<Self> {
         if path.metadata().is_ok_and(|metadata| !metadata.is_dir() && !metadata.is_file()) {
             return Err(io::Error::other("not a regular file"));
         }
         Self::start(JournalFile::open(path)?, place, launch)
     }
 
-    fn start(file: JournalFile, place: Place, launch: &Launch) -> io::Result<Self> {
-        if place != Place::Chosen {
+    fn start(file: JournalFile, place: JournalPlace, launch: &Launch) -> io::Result<Self> {
+        if place != JournalPlace::Chosen {
             // Only root's child can become another user.
             let mode = if Uid::effective().is_root() { 0o666 } else { 0o600 };
             let _ = file.writer().file().set_permissions(Permissions::from_mode(mode));
@@ -123,17 +123,17 @@ impl AppJournal {
 
     /// Whether the file waits in the state directory until it has been delivered.
     pub fn is_kept(&self) -> bool {
-        self.place == Place::Kept
+        self.place == JournalPlace::Kept
     }
 
     /// Whether an outer supervisor holds it too, and so says the verdict.
     pub fn is_shared(&self) -> bool {
-        self.place == Place::Shared
+        self.place == JournalPlace::Shared
     }
 
     /// If the file has been deleted, has its path lead to our descriptor, so that the app's next process still finds it.
     pub(super) fn restore_path(&self) {
-        if self.place == Place::Temporary
+        if self.place == JournalPlace::Temporary
             && let Ok(descriptor) = self.file.lasting_path()
         {
             let _ = std::os::unix::fs::symlink(descriptor, self.path());
@@ -142,14 +142,14 @@ impl AppJournal {
 
     /// Deletes the file if it is ours, and is not waiting in a state directory to be `delivered`.
     pub fn remove(&self, delivered: bool) {
-        if self.place == Place::Temporary || self.is_kept() && delivered {
+        if self.place == JournalPlace::Temporary || self.is_kept() && delivered {
             let _ = fs::remove_file(self.path());
         }
     }
 
     /// Deletes the temporary journals that killed supervisors left beside this one.
     pub fn sweep(&self) {
-        if self.place != Place::Temporary {
+        if self.place != JournalPlace::Temporary {
             return;
         }
         let neighbours = self.path().parent().into_iter().flat_map(fs::read_dir).flatten().flatten();

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use libc::{SIGKILL, SIGTERM};
 use procfs::process::Stat;
 
+use super::loop_writer::LoopWriter;
 use super::nesting::is_inner_supervisor;
-use super::scribe::Scribe;
 use super::signals::send;
 use super::sockets::SocketTable;
 use super::start::RunningApp;
@@ -28,7 +28,7 @@ const MAX_DESCRIBED: usize = 100;
 
 pub(super) struct Family<'a> {
     pub(super) app: &'a RunningApp<'a>,
-    pub(super) scribe: Scribe,
+    pub(super) writer: LoopWriter,
     /// None of these has been reaped, so each id still means the same process.
     awaited: HashSet<u32>,
     /// That of the app's own process.
@@ -46,8 +46,8 @@ pub(super) enum Change {
 
 impl<'a> Family<'a> {
     pub(super) fn of(app: &'a RunningApp<'a>) -> Self {
-        let scribe = Scribe::new(app.prepared.journal.as_ref().ok().cloned());
-        Self { app, scribe, awaited: [app.pid].into(), status: None, successor: None }
+        let writer = LoopWriter::new(app.prepared.journal.as_ref().ok().cloned());
+        Self { app, writer, awaited: [app.pid].into(), status: None, successor: None }
     }
 
     pub(super) fn awaited(&self) -> impl Iterator<Item = u32> {
@@ -130,7 +130,7 @@ impl<'a> Family<'a> {
     }
 
     pub(super) fn record(&self, entry: Entry) {
-        self.scribe.record(entry);
+        self.writer.record(entry);
     }
 
     fn status(&self) -> ExitStatus {

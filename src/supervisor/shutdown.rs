@@ -54,7 +54,7 @@ impl Shutdown {
         if first.has_arrived || policy.drain_delay.is_zero() {
             shutdown.release(first, family);
         } else {
-            family.scribe.catch_up();
+            family.writer.catch_up();
         }
         shutdown
     }
@@ -183,7 +183,7 @@ impl Stop {
         if rescue || !tree::stat(pid).is_some_and(|stat| is_inner_supervisor(&stat)) {
             family.record(Entry::now(Event::Sent(sent)).in_process(pid));
         }
-        family.scribe.catch_up();
+        family.writer.catch_up();
         if !self.has_arrived {
             send(pid, self.signal);
         }

@@ -77,7 +77,7 @@ impl RunningApp<'_> {
         if let Some(crash) = self.stderr_tap.as_ref().and_then(StderrTap::finish) {
             watch.family.record(crash);
         }
-        watch.family.scribe.finish();
+        watch.family.writer.finish();
         ended
     }
 }

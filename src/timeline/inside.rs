@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::roles::{Role, Roles};
+use super::roles::{ProcessRole, Roles};
 use super::{Fact, WorkItem};
 use crate::journal::{
     Cleanup, Close, Event, Handler, Heard, Holder, Holding, Key, Kill, Leaving, Probe, Resource, Spawned, Tally, Use,
@@ -25,7 +25,7 @@ pub struct Inside<'a> {
 pub struct Watched<'a> {
     pub pid: u32,
     pub runtime: &'static Runtime,
-    pub role: Role<'a>,
+    pub role: ProcessRole<'a>,
     /// None if a runner or the app itself wrote the facts.
     pub probe: Option<&'a Probe>,
     /// Through what it takes requests or jobs.
@@ -64,7 +64,7 @@ impl<'a> Watched<'a> {
         Self {
             pid,
             runtime: roles.runtime(Some(pid)),
-            role: probe.map_or(Role::Main, |probe| roles.role(Some(pid), probe)),
+            role: probe.map_or(ProcessRole::Main, |probe| roles.role(Some(pid), probe)),
             probe,
             serves: Vec::new(),
             heard: Vec::new(),
@@ -122,9 +122,9 @@ impl<'a> Watched<'a> {
     /// Whether it is part of the app: no launcher, and no helper unless it serves or is a fork that was told to stop.
     fn is_app(&self) -> bool {
         match self.role {
-            Role::Launcher(_) => false,
-            Role::Main => true,
-            Role::Helper => {
+            ProcessRole::Launcher(_) => false,
+            ProcessRole::Main => true,
+            ProcessRole::Helper => {
                 !self.serves.is_empty() || self.probe.is_some_and(|probe| probe.forked) && !self.heard.is_empty()
             }
         }
@@ -180,10 +180,11 @@ impl<'a> Inside<'a> {
 
         // Behind a wrapper that we do not know, the app is the first process that the signal reached.
         if !processes.values().any(Watched::is_app) {
-            let reached =
-                processes.values_mut().filter(|process| process.role == Role::Helper && !process.heard.is_empty());
+            let reached = processes
+                .values_mut()
+                .filter(|process| process.role == ProcessRole::Helper && !process.heard.is_empty());
             if let Some(first) = reached.min_by_key(|process| process.heard[0].line) {
-                first.role = Role::Main;
+                first.role = ProcessRole::Main;
             }
         }
         Self { processes, spawned, signalled }

@@ -19,7 +19,7 @@ pub use outside::Outside;
 pub use owners::{Owner, Owners};
 pub use rehearsal::{Exercised, Rehearsal};
 pub use requests::RequestCounts;
-pub use roles::Role;
+pub use roles::ProcessRole;
 use roles::Roles;
 pub use steps::{StepOutcome, TimedStep};
 pub use threads::{Threads, rank};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::clip;
-use super::roles::{Role, Roles};
+use super::roles::{ProcessRole, Roles};
 use crate::journal::{Entry, Event, Key, Listener};
 use crate::runtimes::Runtime;
 
@@ -79,7 +79,7 @@ impl<'a> Owners<'a> {
         for entry in entries {
             begun |= matches!(entry.event, Event::Begin(_));
             match &entry.event {
-                Event::Probe(probe) if roles.role(entry.pid, probe) != Role::Main => {
+                Event::Probe(probe) if roles.role(entry.pid, probe) != ProcessRole::Main => {
                     _ = owners.bystanders.insert(entry.pid)
                 }
                 Event::Serving(_) => _ = owners.bystanders.remove(&entry.pid),

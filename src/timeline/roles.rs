@@ -7,7 +7,7 @@ use crate::runtimes::{Runtime, UNKNOWN, launchers, node, rust};
 
 /// A probed process's part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role<'a> {
+pub enum ProcessRole<'a> {
     /// It only starts the app, and has this name.
     Launcher(&'a str),
     /// Only launchers stand above it.
@@ -32,7 +32,7 @@ impl Roles {
             match event {
                 Event::Launch(launch) if line == 0 && launch.supervisor.is_none() => roles.root = *pid,
                 Event::Probe(probe) => {
-                    roles.root_is_app |= *pid == roles.root && roles.role(*pid, probe) == Role::Main;
+                    roles.root_is_app |= *pid == roles.root && roles.role(*pid, probe) == ProcessRole::Main;
                     roles.runtimes.insert(*pid, probe.runtime.as_deref().map_or(&node::RUNTIME, Runtime::with_id));
                 }
                 Event::Listener(listener) if listener.runner => roles.suppose(*pid, &rust::RUNTIME),
@@ -56,14 +56,14 @@ impl Roles {
         self.runtimes.get(&pid).unwrap_or(&&UNKNOWN)
     }
 
-    pub(super) fn role<'a>(&self, pid: Option<u32>, probe: &'a Probe) -> Role<'a> {
+    pub(super) fn role<'a>(&self, pid: Option<u32>, probe: &'a Probe) -> ProcessRole<'a> {
         if let Some(name) = probe.launcher.as_deref().or_else(|| launchers::tool_of_script(probe.script.as_deref()?)) {
-            return Role::Launcher(name);
+            return ProcessRole::Launcher(name);
         }
         // A watcher restarts the app by signalling it, which is no shutdown of the service.
         let is_app =
             |above: &Ancestor| above.watch || launchers::classify(&above.program, above.script.as_deref()).is_none();
         let is_below_an_app = self.root_is_app && pid != self.root || probe.ancestors.iter().any(is_app);
-        if probe.helper || probe.forked || is_below_an_app { Role::Helper } else { Role::Main }
+        if probe.helper || probe.forked || is_below_an_app { ProcessRole::Helper } else { ProcessRole::Main }
     }
 }

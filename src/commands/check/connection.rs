@@ -38,7 +38,7 @@ pub(super) struct Head {
 }
 
 /// How a request ended.
-pub(super) enum Fate {
+pub(super) enum RequestEnd {
     Answered(StatusCode),
     /// The connection broke before the response was whole.
     Cut {
@@ -49,7 +49,7 @@ pub(super) enum Fate {
     Unsent,
 }
 
-impl Fate {
+impl RequestEnd {
     fn cut_by(error: &hyper::Error) -> Self {
         let kind = error.source().and_then(|source| source.downcast_ref::<io::Error>()).map(io::Error::kind);
         let was_reset = matches!(kind, Some(io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe));
@@ -72,10 +72,10 @@ impl Client {
     /// Asks whether the app is ready, as Kubernetes would: any status from 200 to 399 says yes.
     pub async fn ask_readiness(&self) -> anyhow::Result<()> {
         match self.connect().await?.send(|_| {}).await {
-            Fate::Answered(status) if status.is_success() || status.is_redirection() => Ok(()),
-            Fate::Answered(status) => Err(anyhow!(status)),
-            Fate::Cut { why, .. } => Err(anyhow!(why)),
-            Fate::Unsent => Err(anyhow!("the connection closed")),
+            RequestEnd::Answered(status) if status.is_success() || status.is_redirection() => Ok(()),
+            RequestEnd::Answered(status) => Err(anyhow!(status)),
+            RequestEnd::Cut { why, .. } => Err(anyhow!(why)),
+            RequestEnd::Unsent => Err(anyhow!("the connection closed")),
         }
     }
 }
@@ -87,21 +87,21 @@ impl Connection {
     }
 
     /// Sends the request, and reads the whole response.
-    pub async fn send(&mut self, on_head: impl FnOnce(Head)) -> Fate {
+    pub async fn send(&mut self, on_head: impl FnOnce(Head)) -> RequestEnd {
         let mut response = match self.sender.try_send_request(self.request.clone()).await {
             Ok(response) => response,
-            Err(error) if error.message().is_some() => return Fate::Unsent,
-            Err(error) => return Fate::cut_by(&error.into_error()),
+            Err(error) if error.message().is_some() => return RequestEnd::Unsent,
+            Err(error) => return RequestEnd::cut_by(&error.into_error()),
         };
         let kind = response.headers().get(CONTENT_TYPE);
         let is_stream = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         on_head(Head { status: response.status(), is_stream });
         while let Some(frame) = response.frame().await {
             if let Err(error) = frame {
-                return Fate::cut_by(&error);
+                return RequestEnd::cut_by(&error);
             }
         }
-        Fate::Answered(response.status())
+        RequestEnd::Answered(response.status())
     }
 
     /// Holds the connection open until the app closes it.

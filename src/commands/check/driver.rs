@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use super::connection::Client;
 use super::exercise::Exercise;
 use super::load::Load;
-use super::{CheckArguments, Stage, progress, ready, requests};
+use super::{CheckArguments, RehearsalStage, progress, ready, requests};
 use crate::supervisor::{AppJournal, Order, Prepared, Remote, Signals};
 
 /// Once the app is dead its connections close at once; this only bounds one that a proxy holds.
@@ -29,7 +29,7 @@ pub(super) struct Driver<'a> {
     pub journal: &'a Arc<AppJournal>,
     pub remote: &'a Remote,
     pub signals: Signals,
-    pub stage: &'a watch::Sender<Stage>,
+    pub stage: &'a watch::Sender<RehearsalStage>,
 }
 
 #[derive(Default)]
@@ -45,14 +45,14 @@ impl Driver<'_> {
         let Some(led_up) = self.while_app_runs(self.lead_up(&mut in_flight)).await else { return Ok(None) };
         led_up.inspect_err(|_| self.remote.send(Order::Abort))?;
 
-        self.advance(Stage::Signalling);
+        self.advance(RehearsalStage::Signalling);
         // The load writes down what it has in flight.
         tokio::task::yield_now().await;
         self.remote.send(Order::Stop);
         let deadline = Instant::now() + self.arguments.deadline;
         self.while_app_runs(progress::while_stopping(self.prepared.stop_signal, self.arguments.deadline)).await;
         self.while_app_runs(std::future::pending::<()>()).await;
-        if *self.stage.borrow() == Stage::CalledOff {
+        if *self.stage.borrow() == RehearsalStage::CalledOff {
             return Ok(None);
         }
 
@@ -90,7 +90,7 @@ impl Driver<'_> {
     }
 
     /// The init loop's thread moves the stage on too.
-    pub fn advance(&self, next: Stage) {
+    pub fn advance(&self, next: RehearsalStage) {
         self.stage.send_modify(|stage| *stage = next.max(*stage));
     }
 
@@ -99,7 +99,7 @@ impl Driver<'_> {
         let mut stage = self.stage.subscribe();
         tokio::select! {
             output = future => Some(output),
-            _ = stage.wait_for(|&stage| stage >= Stage::Ended) => None,
+            _ = stage.wait_for(|&stage| stage >= RehearsalStage::Ended) => None,
         }
     }
 }

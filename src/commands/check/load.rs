@@ -11,8 +11,8 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Stage;
-use super::connection::{Client, Connection, Fate};
+use super::RehearsalStage;
+use super::connection::{Client, Connection, RequestEnd};
 use super::requests::RequestLog;
 use crate::journal::{self, Entry, Event, LoadStop, RequestState};
 use crate::supervisor::AppJournal;
@@ -31,7 +31,7 @@ const MAX_WRITTEN_FAULTS: u32 = 100;
 pub(super) struct Load {
     client: Client,
     journal: Arc<AppJournal>,
-    stage: watch::Receiver<Stage>,
+    stage: watch::Receiver<RehearsalStage>,
     out_of_service: CancellationToken,
     counts: RefCell<Counts>,
 }
@@ -43,7 +43,7 @@ struct Counts {
 }
 
 impl Load {
-    pub fn new(client: Client, journal: &Arc<AppJournal>, stage: watch::Receiver<Stage>) -> Self {
+    pub fn new(client: Client, journal: &Arc<AppJournal>, stage: watch::Receiver<RehearsalStage>) -> Self {
         let fact = journal::Load { name: client.target.name(), connections: CONNECTIONS, ..journal::Load::default() };
         let counts = RefCell::new(Counts { fact, written_faults: 0 });
         Self { client, journal: Arc::clone(journal), stage, out_of_service: CancellationToken::new(), counts }
@@ -82,7 +82,7 @@ impl Load {
         let mut log = RequestLog::new(self.counts.borrow().fact.name.clone(), &self.journal);
         log.fact.load = true;
         let log = RefCell::new(log);
-        let is_late = *self.stage.borrow() >= Stage::Stopping;
+        let is_late = *self.stage.borrow() >= RehearsalStage::Stopping;
         let mut stage = self.stage.clone();
         let mut is_written = false;
         let mut sending = std::pin::pin!(connection.send(|head| log.borrow_mut().note_head(head)));
@@ -90,7 +90,7 @@ impl Load {
             tokio::select! {
                 biased;
                 // Each request that may be in flight at the signal is written, so that the journal's order tells.
-                _ = stage.wait_for(|&stage| stage >= Stage::Signalling), if !is_late && !is_written => {
+                _ = stage.wait_for(|&stage| stage >= RehearsalStage::Signalling), if !is_late && !is_written => {
                     log.borrow_mut().record(RequestState::Sent);
                     is_written = true;
                 }
@@ -98,16 +98,18 @@ impl Load {
             }
         };
 
-        if let Fate::Answered(_) = fate {
+        if let RequestEnd::Answered(_) = fate {
             let quickest = &mut self.counts.borrow_mut().fact.quickest;
             *quickest = Some(log.borrow().age().min(quickest.unwrap_or(f64::MAX)));
         }
         let went_wrong = match fate {
             // A server that turns requests away with 503 must not use up the room for faults.
-            Fate::Answered(status) if is_late => status.is_server_error() && status != StatusCode::SERVICE_UNAVAILABLE,
-            Fate::Answered(status) => status.is_server_error() || status.is_client_error(),
-            Fate::Cut { .. } => true,
-            Fate::Unsent => false,
+            RequestEnd::Answered(status) if is_late => {
+                status.is_server_error() && status != StatusCode::SERVICE_UNAVAILABLE
+            }
+            RequestEnd::Answered(status) => status.is_server_error() || status.is_client_error(),
+            RequestEnd::Cut { .. } => true,
+            RequestEnd::Unsent => false,
         };
         if is_written || went_wrong && (!is_late || self.has_room_for_a_fault()) {
             log.borrow_mut().record_fate(&fate);
@@ -126,13 +128,13 @@ impl Load {
         counts.written_faults <= MAX_WRITTEN_FAULTS
     }
 
-    fn count(&self, fate: &Fate) {
+    fn count(&self, fate: &RequestEnd) {
         let fact = &mut self.counts.borrow_mut().fact;
         match fate {
-            Fate::Answered(status) if status.is_server_error() => fact.failed += 1,
-            Fate::Answered(_) => fact.finished += 1,
-            Fate::Cut { .. } => fact.cut += 1,
-            Fate::Unsent => {}
+            RequestEnd::Answered(status) if status.is_server_error() => fact.failed += 1,
+            RequestEnd::Answered(_) => fact.finished += 1,
+            RequestEnd::Cut { .. } => fact.cut += 1,
+            RequestEnd::Unsent => {}
         }
     }
 
@@ -143,7 +145,7 @@ impl Load {
 
     /// A connection that is kept alive would never show that the listener has closed.
     async fn check_health(&self, readiness: Option<&Client>) {
-        let _ = self.stage.clone().wait_for(|&stage| stage >= Stage::Stopping).await;
+        let _ = self.stage.clone().wait_for(|&stage| stage >= RehearsalStage::Stopping).await;
         loop {
             sleep(HEALTH_CHECK_INTERVAL).await;
             let is_ready = match readiness {

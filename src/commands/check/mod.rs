@@ -25,7 +25,7 @@ use crate::supervisor::{Ended, Milestone, Policy, Signals, Streams, remote_contr
 
 /// How far a run has come. It never goes back.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum RehearsalStage {
     LeadingUp,
     /// The signal has been ordered, and may or may not have been sent.
     Signalling,
@@ -88,17 +88,21 @@ impl CheckArguments {
             kills_leftovers: true,
             ..Policy::default()
         };
-        let stage = watch::Sender::new(Stage::LeadingUp);
+        let stage = watch::Sender::new(RehearsalStage::LeadingUp);
         let driver = Driver { arguments: self, prepared: &prepared, journal, remote: &remote, signals, stage: &stage };
         let on_milestone = |milestone| {
             if milestone == Milestone::ShutdownBegan {
-                driver.advance(Stage::Stopping);
+                driver.advance(RehearsalStage::Stopping);
             }
         };
         let (ended, driven) = std::thread::scope(|scope| {
             let driving = scope.spawn(|| LocalSet::new().block_on(&runtime, driver.drive()));
             let ended = app.watch(policy, Some(&orders), on_milestone);
-            driver.advance(if matches!(ended, Ended::Exited(_)) { Stage::Ended } else { Stage::CalledOff });
+            driver.advance(if matches!(ended, Ended::Exited(_)) {
+                RehearsalStage::Ended
+            } else {
+                RehearsalStage::CalledOff
+            });
             (ended, driving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         runtime.shutdown_background();

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Context;
 
-use super::connection::{Client, Fate, Head};
+use super::connection::{Client, Head, RequestEnd};
 use crate::journal::{Entry, Event, Request, RequestState};
 use crate::supervisor::AppJournal;
 
@@ -26,7 +26,7 @@ pub(super) async fn send(
         };
         let fate = connection.send(on_head).await;
         log.record_fate(&fate);
-        if let Fate::Answered(_) = fate {
+        if let RequestEnd::Answered(_) = fate {
             connection.closed().await;
             log.record(RequestState::Closed);
         }
@@ -63,15 +63,15 @@ impl RequestLog {
         self.journal.record(Entry::now(Event::Request(self.fact.clone())));
     }
 
-    pub fn record_fate(&mut self, fate: &Fate) {
+    pub fn record_fate(&mut self, fate: &RequestEnd) {
         match fate {
-            Fate::Answered(_) => self.record(RequestState::Answered),
-            Fate::Unsent if self.fact.load => self.record(RequestState::Withdrawn),
-            Fate::Unsent => {
+            RequestEnd::Answered(_) => self.record(RequestState::Answered),
+            RequestEnd::Unsent if self.fact.load => self.record(RequestState::Withdrawn),
+            RequestEnd::Unsent => {
                 self.fact.error = Some("the app closed the connection at once".to_owned());
                 self.record(RequestState::Cut);
             }
-            Fate::Cut { why, was_reset } => {
+            RequestEnd::Cut { why, was_reset } => {
                 self.fact.reset = *was_reset;
                 self.fact.error = Some(why.clone());
                 self.record(RequestState::Cut);

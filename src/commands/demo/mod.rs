@@ -20,7 +20,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use service::{Scenario, serve_until_stopped};
 
-use crate::commands::serve::{Options, State, serve};
+use crate::commands::serve::{Options, StateLocation, serve};
 use crate::console::{print, say};
 use crate::delivery::{Push, Watcher};
 use crate::export::Report;
@@ -57,7 +57,8 @@ fn show_and_serve(listener: (TcpListener, SocketAddr)) -> Result<()> {
     let journals = Journals::new()?;
     let address = listener.1;
     let watch = Some(journals.0.clone());
-    let options = Options { state: State::Passing, watch, push: None, linger: Duration::ZERO, lost_after: LOST_AFTER };
+    let options =
+        Options { state: StateLocation::Passing, watch, push: None, linger: Duration::ZERO, lost_after: LOST_AFTER };
     let mut showing = None;
     let served = serve(listener, options, |runner| {
         let runner = runner.clone();

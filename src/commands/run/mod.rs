@@ -22,7 +22,7 @@ use crate::console::say;
 use crate::findings::LONGEST_HOLD;
 use crate::hub::StateDirectory;
 use crate::journal::signal_name;
-use crate::supervisor::{AppJournal, Ended, LastResort, Milestone, Signals, Streams};
+use crate::supervisor::{AppJournal, Ended, ExitTimer, Milestone, Signals, Streams};
 
 /// How long delivery may take after the app has ended. The rest of the 1.5 s is for leaving.
 const DELIVERY_TIME: Duration = Duration::from_millis(1150);
@@ -61,24 +61,24 @@ impl RunArguments {
             libc::malloc_trim(0)
         };
 
-        let last_resort = OnceCell::new();
+        let exit_timer = OnceCell::new();
         let ended = app.watch(self.policy(), None, |milestone| match milestone {
             Milestone::ShutdownBegan => background.iter().for_each(Background::begin),
             Milestone::StoppedByOtherSignal(signal) => self.tell_of_stop_signal(signal),
             Milestone::AppEnded(status) => {
                 background.iter().for_each(Background::note_exit);
-                last_resort.get_or_init(|| LastResort::arm(LAST_MOMENT, status)).set_last_words(Some(TOO_LATE));
+                exit_timer.get_or_init(|| ExitTimer::arm(LAST_MOMENT, status)).set_last_words(Some(TOO_LATE));
             }
         });
         let (Ended::Exited(status) | Ended::Interrupted(status)) = ended;
 
         background.iter().for_each(Background::finish);
-        let (Ok(journal), Some(last_resort)) = (&prepared.journal, last_resort.get()) else { return status as u8 };
+        let (Ok(journal), Some(exit_timer)) = (&prepared.journal, exit_timer.get()) else { return status as u8 };
         let had_shutdown = self.report(journal);
-        last_resort.set_last_words(None);
+        exit_timer.set_last_words(None);
         journal.remove(background.as_ref().is_some_and(Background::wait_for_delivery));
         if had_shutdown && let (Some(background), Some(limit)) = (background, self.linger()) {
-            last_resort.postpone(limit + LAST_MOMENT);
+            exit_timer.postpone(limit + LAST_MOMENT);
             // Nothing is left to lose, so whoever asks again need not wait.
             signals.exit_when_asked(status);
             background.linger(limit);

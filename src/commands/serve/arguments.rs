@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Error};
 use clap::Args;
 
-use super::{Options, State, serve};
+use super::{Options, StateLocation, serve};
 use crate::commands::values::{duration, positive_duration};
 use crate::delivery::Push;
 use crate::hub::{bind, log};
@@ -55,7 +55,7 @@ impl ServeArguments {
             (Some(directory), Some(push)) => format!("sending {} to {},", directory.display(), push.url()),
         };
         let ready = format!("{doing} listening on http://{}", listener.1);
-        let state = state_dir.map_or(State::Default, State::In);
+        let state = state_dir.map_or(StateLocation::Default, StateLocation::In);
         let options = Options { state, watch, push, linger: linger.unwrap_or_default(), lost_after };
         serve(listener, options, |_| log::info(ready))?;
         Ok(0)

@@ -39,7 +39,7 @@ const DEADLINE: Duration = Duration::from_secs(10);
 
 /// Where totals are kept.
 #[derive(Debug)]
-pub enum State {
+pub enum StateLocation {
     /// In this directory.
     In(PathBuf),
     /// In the user's state directory, or for a sidecar beside its journals.
@@ -52,7 +52,7 @@ pub enum State {
 #[derive(Debug)]
 pub struct Options {
     /// Where totals are kept, unless journals are pushed on.
-    pub state: State,
+    pub state: StateLocation,
     /// A directory of journals to follow.
     pub watch: Option<PathBuf>,
     /// The hub to send those to.
@@ -91,7 +91,7 @@ pub fn serve(
             otlp = Otlp::from_environment()?;
             held_state = options.state.take(watched)?;
             let hub = Hub::open(held_state.as_ref(), options.lost_after, otlp.as_ref(), health.clone())?;
-            if let (State::Default, None, Some(directory)) = (&options.state, &held_state, watched) {
+            if let (StateLocation::Default, None, Some(directory)) = (&options.state, &held_state, watched) {
                 hub.replay_as(sidecar::identity(directory)?).await?;
             }
             http.hub = Some(hub.clone());
@@ -166,7 +166,7 @@ fn plan(runner: &Runner, services: Services, linger: Duration) -> Result<(), cra
     runner.step(Phase::RESOURCES, "the store").timeout(STORE_TIME).dispose(async move || hub.close().await).map(drop)
 }
 
-impl State {
+impl StateLocation {
     fn take(&self, watched: Option<&Path>) -> Result<Option<StateDirectory>> {
         let path = match (self, watched) {
             (Self::In(path), _) => path.clone(),

@@ -20,42 +20,54 @@ enum Source {
     SignalOwners,
 }
 
-pub(super) struct Family(&'static str, Source, &'static str);
+pub(super) struct MetricKind(&'static str, Source, &'static str);
 
 const FIRST_SEEN: &str = "When the counter with these labels first rose, so that its first rise can be counted.";
 
-pub(super) static FAMILIES: [Family; 19] = [
-    Family("starts_total", Source::Total(starts), "Starts of the service."),
-    Family("starts_first_seen_timestamp_seconds", Source::FirstSeen(starts), FIRST_SEEN),
-    Family("shutdowns_total", Source::Total(shutdowns), "Shutdowns, by outcome."),
-    Family("shutdowns_first_seen_timestamp_seconds", Source::FirstSeen(shutdowns), FIRST_SEEN),
-    Family(
+pub(super) static FAMILIES: [MetricKind; 19] = [
+    MetricKind("starts_total", Source::Total(starts), "Starts of the service."),
+    MetricKind("starts_first_seen_timestamp_seconds", Source::FirstSeen(starts), FIRST_SEEN),
+    MetricKind("shutdowns_total", Source::Total(shutdowns), "Shutdowns, by outcome."),
+    MetricKind("shutdowns_first_seen_timestamp_seconds", Source::FirstSeen(shutdowns), FIRST_SEEN),
+    MetricKind(
         "last_shutdown_timestamp_seconds",
         Source::LastSeen(shutdowns),
         "When the latest such shutdown was received.",
     ),
-    Family("shutdown_duration_seconds", Source::ShutdownDuration, "Time from the signal to the exit."),
-    Family("requests_total", Source::Total(requests), "Requests that were in flight during a shutdown, by state."),
-    Family("requests_first_seen_timestamp_seconds", Source::FirstSeen(requests), FIRST_SEEN),
-    Family("disposes_total", Source::Total(disposes), "Disposes, by component and outcome."),
-    Family("disposes_first_seen_timestamp_seconds", Source::FirstSeen(disposes), FIRST_SEEN),
-    Family("dispose_duration_seconds", Source::DisposeDuration, "Time that a dispose ran, whether it finished or not."),
-    Family(
+    MetricKind("shutdown_duration_seconds", Source::ShutdownDuration, "Time from the signal to the exit."),
+    MetricKind("requests_total", Source::Total(requests), "Requests that were in flight during a shutdown, by state."),
+    MetricKind("requests_first_seen_timestamp_seconds", Source::FirstSeen(requests), FIRST_SEEN),
+    MetricKind("disposes_total", Source::Total(disposes), "Disposes, by component and outcome."),
+    MetricKind("disposes_first_seen_timestamp_seconds", Source::FirstSeen(disposes), FIRST_SEEN),
+    MetricKind(
+        "dispose_duration_seconds",
+        Source::DisposeDuration,
+        "Time that a dispose ran, whether it finished or not.",
+    ),
+    MetricKind(
         "last_dispose_duration_seconds",
         Source::PerComponent(|component| component.last_seconds),
         "The component's longest dispose in its latest shutdown.",
     ),
-    Family(
+    MetricKind(
         "dispose_budget_seconds",
         Source::PerComponent(|component| component.budget_seconds),
         "That dispose's timeout.",
     ),
-    Family("findings_total", Source::Total(findings), "Findings, by code and component."),
-    Family("findings_first_seen_timestamp_seconds", Source::FirstSeen(findings), FIRST_SEEN),
-    Family("last_finding_timestamp_seconds", Source::LastSeen(findings), "When the latest such finding was received."),
-    Family("dropped_events_total", Source::Total(dropped), "Events that were left out or lost their label, by reason."),
-    Family("dropped_events_first_seen_timestamp_seconds", Source::FirstSeen(dropped), FIRST_SEEN),
-    Family(
+    MetricKind("findings_total", Source::Total(findings), "Findings, by code and component."),
+    MetricKind("findings_first_seen_timestamp_seconds", Source::FirstSeen(findings), FIRST_SEEN),
+    MetricKind(
+        "last_finding_timestamp_seconds",
+        Source::LastSeen(findings),
+        "When the latest such finding was received.",
+    ),
+    MetricKind(
+        "dropped_events_total",
+        Source::Total(dropped),
+        "Events that were left out or lost their label, by reason.",
+    ),
+    MetricKind("dropped_events_first_seen_timestamp_seconds", Source::FirstSeen(dropped), FIRST_SEEN),
+    MetricKind(
         "signal_owners",
         Source::SignalOwners,
         "Listeners and runners that claim the signal in the newest instance.",
@@ -94,7 +106,7 @@ fn dropped(service: &ServiceTotals, each: &mut dyn FnMut(Labels, &Count)) {
     service.dropped.iter().for_each(|(reason, count)| each(&[("reason", reason)], count));
 }
 
-impl Family {
+impl MetricKind {
     pub(super) fn of<'a>(
         &self,
         store: &str,

@@ -7,10 +7,10 @@ use crate::hub::{Health, log};
 use crate::timeline::list;
 
 #[derive(Default)]
-pub(super) struct Complaints(Mutex<State>);
+pub(super) struct Complaints(Mutex<Said>);
 
 #[derive(Default)]
-struct State {
+struct Said {
     /// By signal.
     is_failing: [bool; Signal::ALL.len()],
     is_unsupported: [bool; Signal::ALL.len()],
@@ -52,7 +52,7 @@ impl Complaints {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, Said> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

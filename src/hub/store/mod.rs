@@ -27,7 +27,7 @@ pub use piece::{Piece, Rejection};
 use retention::Limits;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Result, Row};
-use silence::Heard;
+use silence::LastHeard;
 pub use stored::Stored;
 pub use verdict::{Verdict, judged};
 
@@ -59,7 +59,7 @@ pub struct Store {
     /// As of the last commit.
     totals: Totals,
     stored_bytes: usize,
-    open_shutdowns: HashMap<i64, Heard>,
+    open_shutdowns: HashMap<i64, LastHeard>,
     /// What the change in progress does to those three.
     draft: Draft,
 }
@@ -88,7 +88,7 @@ impl Store {
         let (connection, totals, stored_bytes) = open::open(path)?;
         let open_shutdowns = connection
             .prepare("SELECT key, silence_seen FROM journals WHERE stage = 1 AND NOT counted")?
-            .query_map([], |row| Ok((row.get(0)?, Heard::before_restart(row.get(1)?))))?
+            .query_map([], |row| Ok((row.get(0)?, LastHeard::before_restart(row.get(1)?))))?
             .collect::<Result<_>>()?;
         for signal in Signal::ALL {
             let sql = "SELECT count(*) FROM exports WHERE signal = ?";

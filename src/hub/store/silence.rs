@@ -22,7 +22,7 @@ const MAX_CLOSED_AT_ONCE: usize = 256;
 
 /// When the sender of an open shutdown was last heard.
 #[derive(Clone, Copy)]
-pub(super) struct Heard {
+pub(super) struct LastHeard {
     uptime: Duration,
     /// In Unix seconds. 0 if it was before a restart.
     at: f64,
@@ -41,7 +41,7 @@ enum Silence {
     Missed,
 }
 
-impl Heard {
+impl LastHeard {
     pub(super) fn before_restart(silence_seen: bool) -> Self {
         let silence = if silence_seen { Silence::Seen } else { Silence::Missed };
         Self { uptime: Duration::ZERO, at: 0.0, silence, is_closing: false }
@@ -49,9 +49,9 @@ impl Heard {
 }
 
 impl Store {
-    pub(super) fn heard_now(&self) -> Heard {
+    pub(super) fn heard_now(&self) -> LastHeard {
         let silence = if self.uptime < self.backlog_until { Silence::Missed } else { Silence::Short };
-        Heard { uptime: self.uptime, at: self.now, silence, is_closing: false }
+        LastHeard { uptime: self.uptime, at: self.now, silence, is_closing: false }
     }
 
     /// The sender has nothing new, and is still there.
@@ -74,7 +74,7 @@ impl Store {
     pub(super) fn note_absence(&mut self) {
         for heard in self.open_shutdowns.values_mut() {
             let silence = if heard.silence == Silence::Seen { Silence::Seen } else { Silence::Missed };
-            *heard = Heard { uptime: self.uptime, silence, is_closing: false, ..*heard };
+            *heard = LastHeard { uptime: self.uptime, silence, is_closing: false, ..*heard };
         }
     }
 
@@ -147,7 +147,7 @@ impl Store {
         self.close(record, verdict, true)
     }
 
-    fn heard(&self, record: &Record) -> Option<&Heard> {
+    fn heard(&self, record: &Record) -> Option<&LastHeard> {
         self.open_shutdowns.get(&record.key?)
     }
 

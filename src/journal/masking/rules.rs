@@ -43,7 +43,7 @@ impl Kind {
 }
 
 #[derive(Default)]
-struct Rule {
+struct MaskingRule {
     kind_names: &'static str,
     kinds: Vec<Kind>,
     needs: Vec<String>,
@@ -59,11 +59,11 @@ struct Pattern {
     compiled: OnceLock<Regex>,
 }
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse(include_str!("rules.txt")));
+static RULES: LazyLock<Vec<MaskingRule>> = LazyLock::new(|| parse(include_str!("rules.txt")));
 
 /// The rules for a probe, one a line: `kinds`, `needs`, `find`, `keep` and `put`, separated by tabs.
 pub fn rule_table() -> &'static str {
-    static TABLE: LazyLock<String> = LazyLock::new(|| RULES.iter().map(Rule::table_row).collect());
+    static TABLE: LazyLock<String> = LazyLock::new(|| RULES.iter().map(MaskingRule::table_row).collect());
     &TABLE
 }
 
@@ -89,7 +89,7 @@ pub(super) fn finds(kind: Kind, text: &str) -> bool {
         .any(|rule| rule.kinds.contains(&kind) && rule.may_match(&lower_case) && rule.find.regex().is_match(text))
 }
 
-impl Rule {
+impl MaskingRule {
     fn may_match(&self, lower_case: &str) -> bool {
         self.needs.is_empty() || self.needs.iter().any(|need| lower_case.contains(need.as_str()))
     }
@@ -150,9 +150,9 @@ const ASCII_CLASSES: [(&str, &str); 6] = [
     (r"\W", "[[:^word:]]"),
 ];
 
-fn parse(source: &'static str) -> Vec<Rule> {
+fn parse(source: &'static str) -> Vec<MaskingRule> {
     let mut names: Vec<(&str, String)> = Vec::new();
-    let mut rules: Vec<Rule> = Vec::new();
+    let mut rules: Vec<MaskingRule> = Vec::new();
     let mut lines = source.lines().filter(|line| !line.starts_with('#')).peekable();
     while let Some(line) = lines.next() {
         let Some((keyword, first_line)) = line.split_once(' ') else { continue };
@@ -168,7 +168,7 @@ fn parse(source: &'static str) -> Vec<Rule> {
             }
             ("rule", _) => {
                 let kinds = first_line.split(' ').map(Kind::named).collect();
-                rules.push(Rule { kind_names: first_line, kinds, put: super::MASK, ..Rule::default() });
+                rules.push(MaskingRule { kind_names: first_line, kinds, put: super::MASK, ..MaskingRule::default() });
             }
             ("needs", Some(rule)) => rule.needs = value.split(' ').map(str::to_owned).collect(),
             ("find", Some(rule)) => rule.find = Pattern::new(value),

@@ -49,11 +49,11 @@ pub struct RequestLine {
 pub struct OpenRequest {
     pub activity: Arc<Activity>,
     line: usize,
-    pub fate: Fate,
+    pub fate: Served,
 }
 
 /// How a request ends if it is dropped now.
-pub enum Fate {
+pub enum Served {
     /// Its client has gone, or the drain has run out of time.
     Unfinished,
     Answered(StatusCode),
@@ -98,7 +98,7 @@ impl Activity {
         line.text.extend([request.method().as_str(), " ", request.uri().path()]);
         line.is_late = self.server.ledger.is_open();
         line.is_counted = false;
-        OpenRequest { activity: self.clone(), line: index, fate: Fate::Unfinished }
+        OpenRequest { activity: self.clone(), line: index, fate: Served::Unfinished }
     }
 
     /// When the connection was accepted, or last finished a response, or was last heard from while closing.
@@ -115,22 +115,22 @@ impl Activity {
         requests.in_flight > 0 || requests.has_tunnels || self.backed_up.load(Relaxed)
     }
 
-    fn count(&self, line: &mut RequestLine, fate: Fate) {
+    fn count(&self, line: &mut RequestLine, fate: Served) {
         let server = &self.server;
         if std::mem::replace(&mut line.is_counted, true) {
             return;
         }
         match fate {
-            Fate::Answered(status) if status.is_server_error() => {
+            Served::Answered(status) if status.is_server_error() => {
                 server.record_loss(line, WorkState::Failed, Some(status.as_u16()), None);
             }
-            Fate::Answered(_) | Fate::Upgraded { .. } => server.count_finished(line),
-            Fate::Failed(error) => server.record_loss(line, WorkState::Failed, None, Some(error)),
-            Fate::Unfinished if std::thread::panicking() => {
+            Served::Answered(_) | Served::Upgraded { .. } => server.count_finished(line),
+            Served::Failed(error) => server.record_loss(line, WorkState::Failed, None, Some(error)),
+            Served::Unfinished if std::thread::panicking() => {
                 server.record_loss(line, WorkState::Failed, None, Some("its handler panicked".to_owned()));
             }
-            Fate::Unfinished if server.strands.is_cut() => server.record_loss(line, WorkState::Cut, None, None),
-            Fate::Unfinished | Fate::ReadinessProbe => {}
+            Served::Unfinished if server.strands.is_cut() => server.record_loss(line, WorkState::Cut, None, None),
+            Served::Unfinished | Served::ReadinessProbe => {}
         }
     }
 }
@@ -138,7 +138,7 @@ impl Activity {
 impl Drop for Activity {
     fn drop(&mut self) {
         for upgraded in lock(&self.requests).open_lines() {
-            self.count(upgraded, Fate::Upgraded { takes_socket: true });
+            self.count(upgraded, Served::Upgraded { takes_socket: true });
         }
         self.server.remove_connection(self.key);
     }
@@ -149,8 +149,8 @@ impl Drop for OpenRequest {
         let mut requests = lock(&self.activity.requests);
         requests.in_flight -= 1;
         requests.last_change = Instant::now();
-        match std::mem::replace(&mut self.fate, Fate::Unfinished) {
-            Fate::Upgraded { takes_socket } => requests.has_tunnels |= !takes_socket,
+        match std::mem::replace(&mut self.fate, Served::Unfinished) {
+            Served::Upgraded { takes_socket } => requests.has_tunnels |= !takes_socket,
             fate => {
                 self.activity.count(&mut requests.lines[self.line], fate);
                 requests.free.push(self.line);

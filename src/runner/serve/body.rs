@@ -7,7 +7,7 @@ use bytes::{Buf, Bytes};
 use hyper::StatusCode;
 use hyper::body::{Body, Frame, SizeHint};
 
-use super::activity::{Fate, OpenRequest};
+use super::activity::{OpenRequest, Served};
 use super::draining::LastWords;
 use crate::runner::dispose::{BoxError, describe};
 
@@ -43,8 +43,8 @@ impl<B: Body> ResponseBody<B> {
 }
 
 fn answered(request: &mut OpenRequest, status: StatusCode) {
-    if matches!(request.fate, Fate::Unfinished) {
-        request.fate = Fate::Answered(status);
+    if matches!(request.fate, Served::Unfinished) {
+        request.fate = Served::Answered(status);
     }
 }
 
@@ -63,7 +63,7 @@ impl<B: Body<Error: Into<BoxError>>> Body for ResponseBody<B> {
                 Some(Ok(frame)) => frame.map_data(|mut data| data.copy_to_bytes(data.remaining())),
                 Some(Err(error)) => {
                     let error = error.into();
-                    this.request.fate = Fate::Failed(describe(&*error));
+                    this.request.fate = Served::Failed(describe(&*error));
                     return Poll::Ready(Some(Err(error)));
                 }
                 None => {

@@ -17,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::App;
-use super::activity::{Activity, Fate, OpenRequest};
+use super::activity::{Activity, OpenRequest, Served};
 use super::body::ResponseBody;
 use super::draining::LastWords;
 use super::readiness::ReadinessAnswer;
@@ -134,7 +134,7 @@ impl<A: App> Connection<A> {
             // As a local it is dropped while a handler's panic unwinds, which is how it learns of that.
             let mut open = open;
             let mut fail = |error: BoxError| {
-                open.fate = Fate::Failed(describe(&*error));
+                open.fate = Served::Failed(describe(&*error));
                 error
             };
             std::future::poll_fn(|context| app.poll_ready(context)).await.map_err(|error| fail(error.into()))?;
@@ -153,13 +153,13 @@ fn watch_response<B: Body>(
     let status = response.status();
     let server = &open.activity.server;
     if status == StatusCode::SWITCHING_PROTOCOLS || method == Method::CONNECT && status.is_success() {
-        open.fate = Fate::Upgraded { takes_socket: !is_http2 };
+        open.fate = Served::Upgraded { takes_socket: !is_http2 };
     } else {
         if server.is_draining() && !is_http2 {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         if server.ledger.is_open() && response.extensions().get::<ReadinessAnswer>().is_some() {
-            open.fate = Fate::ReadinessProbe;
+            open.fate = Served::ReadinessProbe;
         }
     }
 

@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn without_them_the_name_does_and_without_names_there_is_no_frame() {
         let backtrace = "0: lastgasp::runner::stack::waker::trace_and_clone\n1: sqlx::Pool::close::{{closure}}\n\
-                         2: shop::close::{{closure}}\n3: <lastgasp::runner::Watched<F> as Future>::poll\n4: shop::main";
+                         2: shop::close::{{closure}}\n3: <lastgasp::runner::WatchedStrand<F> as Future>::poll\n4: shop::main";
         assert_eq!(places(backtrace), [r#"sqlx::Pool::close "" true"#, r#"shop::close "" false"#]);
         assert_eq!(places("0: <unknown>\n1: <unknown>"), [""; 0]);
     }

@@ -23,13 +23,13 @@ static NAMING: RwLock<()> = RwLock::new(());
 /// Where a step was seen waiting.
 #[derive(Debug, Default)]
 pub(super) struct Stack {
-    place: OnceLock<Option<Whereabouts>>,
+    place: OnceLock<Option<StepStack>>,
     /// The look before this one, which counts if this one shows nothing.
     earlier: Option<Arc<Stack>>,
 }
 
 #[derive(Debug)]
-pub(super) struct Whereabouts {
+pub(super) struct StepStack {
     pub frames: Vec<Frame>,
     /// The app's innermost frame, such as `flush_offsets (src/consumer.rs:41)`.
     pub text: String,
@@ -48,7 +48,7 @@ impl Stack {
         if self.earlier.as_ref().and_then(|earlier| earlier.whereabouts()).is_none() {
             frames = frames.or_else(|| frames::of_named_function(dispose));
         }
-        let _ = self.place.set(frames.map(|frames| Whereabouts { text: frames::in_words(&frames), frames }));
+        let _ = self.place.set(frames.map(|frames| StepStack { text: frames::in_words(&frames), frames }));
     }
 
     pub fn is_named(&self) -> bool {
@@ -64,7 +64,7 @@ impl Stack {
     }
 
     /// The latest place that is known by now.
-    pub fn whereabouts(&self) -> Option<&Whereabouts> {
+    pub fn whereabouts(&self) -> Option<&StepStack> {
         let mut looks = std::iter::successors(Some(self), |stack| stack.earlier.as_deref());
         looks.find_map(|stack| stack.place.get()?.as_ref())
     }

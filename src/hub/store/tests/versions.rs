@@ -33,13 +33,11 @@ fn a_store_of_version_1_opens_whole() {
 fn a_journal_of_version_1_is_read_with_every_event_and_field() {
     let journal = Journal::parse(EVERY_EVENT.as_bytes());
     assert_eq!((journal.entries.len(), journal.unreadable_lines), (EVERY_EVENT.lines().count(), 0));
-    // These are turned into today's fields.
-    let only_read = ["node", "launcher", "helper"];
+    // No report ever used a probe's version of Node or its parent.
+    let is_unused = |line: &str, field: &str| line.contains(r#""probe""#) && ["node", "parent"].contains(&field);
     for (line, entry) in EVERY_EVENT.lines().zip(&journal.entries) {
         let (written, read) = (serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap(), serde_json::json!(entry));
-        for (field, value) in
-            written.iter().filter(|(field, value)| **value != false && !only_read.contains(&field.as_str()))
-        {
+        for (field, value) in written.iter().filter(|(field, value)| **value != false && !is_unused(line, field)) {
             let is_kept = value.as_f64().is_some_and(|number| read[field] == number) || read[field] == *value;
             assert!(is_kept, "{field} in {line}");
         }

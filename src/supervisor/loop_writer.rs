@@ -10,19 +10,19 @@ use crate::journal::Entry;
 /// A write that takes longer than this is on a disk that hangs.
 const PATIENCE: Duration = Duration::from_millis(200);
 
-pub(super) struct Scribe {
+pub(super) struct LoopWriter {
     journal: Option<Arc<AppJournal>>,
     /// The way to the thread, which starts with the first entry. None if it could not start.
-    queue: OnceCell<Option<mpsc::Sender<Errand>>>,
+    queue: OnceCell<Option<mpsc::Sender<WriteOrder>>>,
     is_behind: Cell<bool>,
 }
 
-enum Errand {
+enum WriteOrder {
     Write(Box<Entry>),
     Confirm(mpsc::Sender<()>),
 }
 
-impl Scribe {
+impl LoopWriter {
     pub(super) fn new(journal: Option<Arc<AppJournal>>) -> Self {
         Self { journal, queue: OnceCell::new(), is_behind: Cell::new(false) }
     }
@@ -30,7 +30,7 @@ impl Scribe {
     pub(super) fn record(&self, entry: Entry) {
         let Some(journal) = &self.journal else { return };
         match self.queue.get_or_init(|| start(Arc::clone(journal))) {
-            Some(queue) => _ = queue.send(Errand::Write(Box::new(entry))),
+            Some(queue) => _ = queue.send(WriteOrder::Write(Box::new(entry))),
             None => journal.record(entry),
         }
     }
@@ -50,19 +50,19 @@ impl Scribe {
     fn confirmation(&self) -> mpsc::Receiver<()> {
         let (sender, receiver) = mpsc::channel();
         if let Some(Some(queue)) = self.queue.get() {
-            let _ = queue.send(Errand::Confirm(sender));
+            let _ = queue.send(WriteOrder::Confirm(sender));
         }
         receiver
     }
 }
 
-fn start(journal: Arc<AppJournal>) -> Option<mpsc::Sender<Errand>> {
+fn start(journal: Arc<AppJournal>) -> Option<mpsc::Sender<WriteOrder>> {
     let (queue, errands) = mpsc::channel();
     let work = move || {
         for errand in errands {
             match errand {
-                Errand::Write(entry) => journal.record(*entry),
-                Errand::Confirm(asker) => _ = asker.send(()),
+                WriteOrder::Write(entry) => journal.record(*entry),
+                WriteOrder::Confirm(asker) => _ = asker.send(()),
             }
         }
     };

@@ -6,7 +6,7 @@ use super::prelude::*;
 
 /// Shown, it starts a sentence.
 #[derive(Clone, Copy)]
-pub(super) enum Stop<'t> {
+pub(super) enum ProcessEnd<'t> {
     /// With what it said as it left.
     Exited(Option<&'t Leaving>),
     /// It is still running, but its parent has gone.
@@ -20,7 +20,7 @@ pub(super) enum Stop<'t> {
     Lost,
 }
 
-impl<'t> Stop<'t> {
+impl<'t> ProcessEnd<'t> {
     pub(super) fn of(timeline: &'t Timeline<'t>, pid: Option<u32>) -> Self {
         let process = timeline.inside.probed(pid);
         if let Some(leaving) = process.and_then(|process| process.leaving.as_ref()) {
@@ -54,7 +54,7 @@ impl<'t> Stop<'t> {
     }
 }
 
-impl Display for Stop<'_> {
+impl Display for ProcessEnd<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exited(leaving) => match leaving.and_then(exit_place) {

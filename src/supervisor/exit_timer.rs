@@ -7,14 +7,14 @@ use crate::console::say;
 
 /// A thread that exits when the time is up. A signal handler could not run while the main thread waits for a dead disk.
 #[derive(Debug)]
-pub struct LastResort(mpsc::Sender<Change>);
+pub struct ExitTimer(mpsc::Sender<Change>);
 
 enum Change {
     Postpone(Instant),
     LastWords(Option<&'static str>),
 }
 
-impl LastResort {
+impl ExitTimer {
     /// Exits with `status` after `limit`.
     pub fn arm(limit: Duration, status: i32) -> Self {
         let (sender, changes) = mpsc::channel();
@@ -34,7 +34,7 @@ impl LastResort {
             unsafe { libc::_exit(status) }
         };
         // With no room for a thread, each wait still has a limit of its own.
-        let _ = std::thread::Builder::new().name("last-resort".to_owned()).spawn(wait);
+        let _ = std::thread::Builder::new().name("exit-timer".to_owned()).spawn(wait);
         Self(sender)
     }
 
