@@ -52,7 +52,7 @@ impl Draining {
     ///         };
     ///         tokio::select! {
     ///             () = tick => {}
-    ///             () = drain => _ = events.send(Event::default().data("goodbye")).await,
+    ///             () = drain => drop(events.send(Event::default().data("goodbye")).await),
     ///         }
     ///     });
     ///     Sse::new(ticks.map(Ok::<_, std::convert::Infallible>))

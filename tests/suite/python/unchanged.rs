@@ -6,11 +6,15 @@ use tempfile::NamedTempFile;
 
 use super::service::{SUPPORTED, Service, plain, python};
 use super::standalone::Installed;
-use crate::support::Running;
+use crate::support::{Running, eventually};
 
 /// The status and output of a stopped service, with warnings switched on.
 fn behaviour(service: Service) -> (i32, String, String) {
-    let ended = service.env("PYTHONWARNINGS", "default").start().terminate();
+    let mut running = service.env("PYTHONWARNINGS", "default").start();
+    // Python sleeps through a signal that comes just as it begins to wait.
+    let process = procfs::process::Process::new(running.pid().as_raw()).unwrap();
+    eventually("the program to wait", || (process.stat().unwrap().state == 'S').then_some(()));
+    let ended = running.terminate();
     (ended.status, ended.stdout, ended.stderr)
 }
 
