@@ -3,9 +3,13 @@
 use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
+
+/// The hub closes a connection after a minute.
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(30);
 
 /// A shutdown as `run` and an app write it. One step in fifty is slow.
 pub fn journal(service: &str, steps: usize) -> String {
@@ -72,12 +76,16 @@ pub fn drive(
         let shared = Arc::clone(&shared);
         async move {
             let (address, next, conversation) = &*shared;
-            let (mut stream, mut number) = (BufReader::new(TcpStream::connect(address).await.unwrap()), first);
+            let mut number = first;
             while number < total {
-                for request in conversation(number) {
-                    exchange(&mut stream, &request).await;
+                let mut stream = BufReader::new(TcpStream::connect(address).await.unwrap());
+                let connected = Instant::now();
+                while number < total && connected.elapsed() < CONNECTION_LIFETIME {
+                    for request in conversation(number) {
+                        exchange(&mut stream, &request).await;
+                    }
+                    number = next.fetch_add(1, Ordering::Relaxed);
                 }
-                number = next.fetch_add(1, Ordering::Relaxed);
             }
         }
     };
