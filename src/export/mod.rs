@@ -6,7 +6,6 @@ pub mod metrics;
 #[cfg(feature = "cli")]
 pub mod otlp;
 mod report;
-#[cfg(feature = "cli")]
 mod rows;
 #[cfg(feature = "cli")]
 pub mod text;
