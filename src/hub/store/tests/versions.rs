@@ -1,5 +1,7 @@
 //! What an earlier release wrote stays readable. The fixtures never change; a new version adds its own.
 
+use serde_json::Value;
+
 use super::*;
 use crate::journal::Journal;
 
@@ -29,6 +31,16 @@ fn a_store_of_version_1_opens_whole() {
     assert_eq!(ended, [13, 1_798_891_589, 1_798_891_588]);
 }
 
+/// Whether `read` has all of `written`. A later release may know more fields.
+fn is_kept(written: &Value, read: &Value) -> bool {
+    match written {
+        Value::Object(fields) => fields.iter().all(|(name, value)| is_kept(value, &read[name])),
+        Value::Array(items) => items.iter().enumerate().all(|(index, item)| is_kept(item, &read[index])),
+        Value::Number(number) => number.as_f64() == read.as_f64(),
+        _ => written == read,
+    }
+}
+
 #[test]
 fn a_journal_of_version_1_is_read_with_every_event_and_field() {
     let journal = Journal::parse(EVERY_EVENT.as_bytes());
@@ -38,8 +50,7 @@ fn a_journal_of_version_1_is_read_with_every_event_and_field() {
     for (line, entry) in EVERY_EVENT.lines().zip(&journal.entries) {
         let (written, read) = (serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap(), serde_json::json!(entry));
         for (field, value) in written.iter().filter(|(field, value)| **value != false && !is_unused(line, field)) {
-            let is_kept = value.as_f64().is_some_and(|number| read[field] == number) || read[field] == *value;
-            assert!(is_kept, "{field} in {line}");
+            assert!(is_kept(value, &read[field]), "{field} in {line} was read as {}", read[field]);
         }
     }
     let report = Report::of(&journal).unwrap();
