@@ -50,23 +50,41 @@ pub fn read_line(line: &[u8]) -> Line<'_> {
 }
 
 fn decode(line: &[u8]) -> Result<Entry, String> {
-    let text = String::from_utf8_lossy(line);
+    let text = super::text_of(line);
     if let Some(problem) = text.strip_prefix(STAND_IN) {
         return Err(super::mask(&problem[..problem.floor_char_boundary(MAX_PROBLEM_BYTES)]));
     }
     if !line.starts_with(b"{") {
         return Err(if line.contains(&0) { "it is not UTF-8 text" } else { "it is not a JSON object" }.to_owned());
     }
-    let entry = match serde_json::from_str::<Entry>(&text) {
-        Ok(entry) if entry.event != Event::Unknown && has_textual_event(&text) => entry,
+    let entry = match decode_strictly(&text) {
+        Ok(entry) if entry.event != Event::Unknown => entry,
         _ => decode_leniently(serde_json::from_str(&text).map_err(|_| "it is not whole JSON")?)?,
     };
     if (0.0..LATEST_TIME).contains(&entry.t) { Ok(entry) } else { Err("`t` is not Unix seconds".to_owned()) }
 }
 
-/// serde would take a number for the position of a variant.
-fn has_textual_event(line: &str) -> bool {
-    line.contains(r#""event":""#) || line.contains(r#""event": ""#)
+/// The fields that every line may have.
+#[derive(Deserialize)]
+struct Head<'a> {
+    t: f64,
+    event: &'a str,
+    mono: Option<f64>,
+    #[serde(default, deserialize_with = "super::key::pid")]
+    pid: Option<u32>,
+}
+
+/// Reads a line as our own writers write it.
+fn decode_strictly(line: &str) -> serde_json::Result<Entry> {
+    let Head { t, event, mono, pid } = serde_json::from_str(line)?;
+    // serde copies a line twice to learn its event. These three are nearly all of a long journal.
+    let event = match event {
+        "start" => Event::Start(serde_json::from_str(line)?),
+        "end" => Event::End(serde_json::from_str(line)?),
+        "work" => Event::Work(serde_json::from_str(line)?),
+        _ => return serde_json::from_str(line),
+    };
+    Ok(Entry { t, event, mono, pid })
 }
 
 /// Reads a line as people write it by hand.

@@ -26,6 +26,7 @@ pub mod testing;
 mod work;
 mod writer;
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
 pub use event::*;
@@ -94,6 +95,11 @@ fn digest(bytes: &[u8]) -> u128 {
 #[cfg(not(feature = "cli"))]
 fn digest(bytes: &[u8]) -> u128 {
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(bytes).into()
+}
+
+/// As [`String::from_utf8_lossy`], which is several times slower on valid text.
+fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 /// Whether `id` can name a journal on a hub.

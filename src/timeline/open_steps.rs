@@ -53,15 +53,24 @@ struct Index<'a> {
     steps: HashMap<Pattern<'a>, VecDeque<usize>>,
 }
 
-/// One index for each shape that a journal's `end` events use; most use one.
 #[derive(Default)]
-pub(super) struct OpenSteps<'a>([Index<'a>; 16]);
+pub(super) struct OpenSteps<'a> {
+    /// No step before this position is open.
+    oldest: usize,
+    /// One for each shape that a journal's `end` events use; most use one.
+    indexes: [Index<'a>; 16],
+}
 
 impl<'a> OpenSteps<'a> {
     /// The position in `steps` of the oldest open step that `end` matches.
     pub(super) fn take(&mut self, steps: &[TimedStep<'a>], end: &'a End, pid: Option<u32>) -> Option<usize> {
         let pattern = Pattern::of(end, pid);
-        let index = &mut self.0[pattern.shape()];
+        // Steps that run one after another need no index.
+        self.oldest += steps[self.oldest..].iter().take_while(|step| !step.open).count();
+        if pattern.project(steps.get(self.oldest)?) == pattern {
+            return Some(self.oldest);
+        }
+        let index = &mut self.indexes[pattern.shape()];
         for (position, step) in steps.iter().enumerate().skip(index.indexed).filter(|(_, step)| step.open) {
             index.steps.entry(pattern.project(step)).or_default().push_back(position);
         }

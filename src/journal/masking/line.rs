@@ -1,6 +1,7 @@
 //! Masks every text of a journal's line, by the name of its field.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::rules::{Kind, finds};
@@ -33,16 +34,16 @@ enum Treatment {
 }
 
 /// None for a field that this release does not know.
-fn known_field(field: &[u8], event: &[u8], is_nested: bool) -> Option<Treatment> {
+fn known_field<'a>(field: &[u8], event: impl Fn() -> &'a [u8], is_nested: bool) -> Option<Treatment> {
     Some(match field {
-        b"id" | b"instance" | b"version" if event == b"launch" && !is_nested => Treatment::Whole,
+        b"id" | b"instance" | b"version" if !is_nested && event() == b"launch" => Treatment::Whole,
         b"service" | b"trace_id" | b"span_id" | b"span" if !is_nested => Treatment::Whole,
         b"id" | b"owner" | b"parent" | b"within" | b"step" | b"work" | b"waiting" | b"replaces" | b"version" => {
             Treatment::Distinct(Kind::Id)
         }
         b"component" | b"hook" | b"instance" => Treatment::Distinct(Kind::Name),
         b"error" | b"note" | b"why" | b"detail" => Treatment::Text(Kind::Error),
-        b"name" if matches!(event, b"work" | b"request") => Treatment::Text(Kind::Job),
+        b"name" if matches!(event(), b"work" | b"request") => Treatment::Text(Kind::Job),
         b"name" | b"label" | b"function" | b"at" | b"via" | b"package" | b"program" | b"script" | b"what" | b"call"
         | b"target" | b"open" | b"launcher" | b"node" | b"node_env" => Treatment::Text(Kind::Name),
         b"event" | b"outcome" | b"state" | b"kind" | b"form" | b"role" | b"reason" | b"how" | b"when" | b"source"
@@ -56,7 +57,7 @@ fn known_field(field: &[u8], event: &[u8], is_nested: bool) -> Option<Treatment>
 }
 
 fn mask_values(line: &[u8], prepare_error: fn(&str) -> Cow<'_, str>) -> Cow<'_, [u8]> {
-    let event = event_name(line);
+    let event = LazyCell::new(|| event_name(line));
     let mut edited = Edited { line, bytes: Vec::new(), copied: 0 };
     let mut enclosing = Vec::new();
     let mut treatment = Treatment::Text(Kind::Error);
@@ -65,7 +66,7 @@ fn mask_values(line: &[u8], prepare_error: fn(&str) -> Cow<'_, str>) -> Cow<'_, 
             Token::Open => enclosing.push(treatment),
             Token::Close => treatment = enclosing.pop().unwrap_or(treatment),
             Token::Key => {
-                let known = known_field(contents(&line[range.clone()]), event, enclosing.len() > 1);
+                let known = known_field(contents(&line[range.clone()]), || *event, enclosing.len() > 1);
                 treatment = known.unwrap_or_else(|| {
                     let field = decode(&line[range.clone()]);
                     // A map's keys may be data too.
@@ -140,12 +141,12 @@ fn contents(quoted: &[u8]) -> &[u8] {
 
 fn decode(quoted: &[u8]) -> Cow<'_, str> {
     let text = contents(quoted);
-    if memchr::memchr(b'\\', text).is_some()
+    if text.contains(&b'\\')
         && let Ok(unescaped) = serde_json::from_str::<String>(&String::from_utf8_lossy(quoted))
     {
         return unescaped.into();
     }
-    str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from)
+    crate::journal::text_of(text)
 }
 
 /// A line with some of its values replaced. It is copied only if there are any.

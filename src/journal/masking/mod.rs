@@ -55,20 +55,19 @@ fn is_too_plain_to_match(kind: Kind, text: &str) -> bool {
 }
 
 fn without_own_secrets(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::from(text);
-    let mut variables: Vec<_> = std::env::vars_os().collect();
-    // One secret may hold another.
-    variables.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-    for (name, value) in variables {
+    let mut secrets = Vec::new();
+    for (name, value) in std::env::vars_os() {
         let value = value.to_string_lossy();
         if value.len() >= MIN_SECRET_BYTES
             && text.contains(&*value)
             && rules::finds(Kind::Variable, &name.to_string_lossy())
         {
-            text = text.replace(&*value, MASK).into();
+            secrets.push(value.into_owned());
         }
     }
-    text
+    // One secret may hold another.
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.iter().fold(text.into(), |text, secret| text.replace(secret, MASK).into())
 }
 
 /// Puts `gap` in place of the middle of a text that has more than `limit` characters.

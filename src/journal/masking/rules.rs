@@ -46,10 +46,17 @@ impl Kind {
 struct MaskingRule {
     kind_names: &'static str,
     kinds: Vec<Kind>,
-    needs: Vec<String>,
+    needs: Vec<LowerCase>,
     find: Pattern,
     keep: Option<Pattern>,
     put: &'static str,
+}
+
+/// A text that a rule needs, or the lower-cased text that it is looked for in.
+struct LowerCase {
+    text: String,
+    /// A bit for each ASCII character in it. That rules out most needs in a name without a search.
+    characters: u128,
 }
 
 /// A pattern that is compiled when it is first used.
@@ -69,12 +76,12 @@ pub fn rule_table() -> &'static str {
 
 /// Applies every rule for `kind`, in order.
 pub(super) fn apply(kind: Kind, mut text: Cow<'_, str>) -> Cow<'_, str> {
-    let mut lower_case = text.to_ascii_lowercase();
+    let mut lower_case = LowerCase::of(&text);
     for rule in RULES.iter().filter(|rule| rule.kinds.contains(&kind)) {
         if rule.may_match(&lower_case)
             && let Some(masked) = rule.apply(&text)
         {
-            lower_case = masked.to_ascii_lowercase();
+            lower_case = LowerCase::of(&masked);
             text = masked.into();
         }
     }
@@ -83,15 +90,27 @@ pub(super) fn apply(kind: Kind, mut text: Cow<'_, str>) -> Cow<'_, str> {
 
 /// Whether a rule for `kind` finds anything in `text`.
 pub(super) fn finds(kind: Kind, text: &str) -> bool {
-    let lower_case = text.to_ascii_lowercase();
+    let lower_case = LowerCase::of(text);
     RULES
         .iter()
         .any(|rule| rule.kinds.contains(&kind) && rule.may_match(&lower_case) && rule.find.regex().is_match(text))
 }
 
+impl LowerCase {
+    fn of(text: &str) -> Self {
+        let text = text.to_ascii_lowercase();
+        let characters = text.bytes().fold(0, |characters, byte| characters | 1 << (byte % 128));
+        Self { text, characters }
+    }
+
+    fn contains(&self, need: &Self) -> bool {
+        need.characters & !self.characters == 0 && self.text.contains(&need.text)
+    }
+}
+
 impl MaskingRule {
-    fn may_match(&self, lower_case: &str) -> bool {
-        self.needs.is_empty() || self.needs.iter().any(|need| lower_case.contains(need.as_str()))
+    fn may_match(&self, lower_case: &LowerCase) -> bool {
+        self.needs.is_empty() || self.needs.iter().any(|need| lower_case.contains(need))
     }
 
     /// None if the text stays as it is.
@@ -118,7 +137,8 @@ impl MaskingRule {
 
     fn table_row(&self) -> String {
         let keep = self.keep.as_ref().map_or("", |keep| &keep.source);
-        [self.kind_names, &self.needs.join(" "), &self.find.source, keep, self.put].join("\t") + "\n"
+        let needs: Vec<_> = self.needs.iter().map(|need| need.text.as_str()).collect();
+        [self.kind_names, &needs.join(" "), &self.find.source, keep, self.put].join("\t") + "\n"
     }
 }
 
@@ -170,7 +190,7 @@ fn parse(source: &'static str) -> Vec<MaskingRule> {
                 let kinds = first_line.split(' ').map(Kind::named).collect();
                 rules.push(MaskingRule { kind_names: first_line, kinds, put: super::MASK, ..MaskingRule::default() });
             }
-            ("needs", Some(rule)) => rule.needs = value.split(' ').map(str::to_owned).collect(),
+            ("needs", Some(rule)) => rule.needs = value.split(' ').map(LowerCase::of).collect(),
             ("find", Some(rule)) => rule.find = Pattern::new(value),
             ("keep", Some(rule)) => rule.keep = Some(Pattern::new(value)),
             ("put", Some(rule)) => rule.put = first_line.trim_matches('"'),

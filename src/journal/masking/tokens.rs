@@ -29,7 +29,7 @@ impl<'a> Tokens<'a> {
     }
 
     fn finish_string(&mut self) -> Token {
-        while let Some(distance) = memchr::memchr2(b'"', b'\\', self.rest()) {
+        while let Some(distance) = self.rest().iter().position(|byte| matches!(byte, b'"' | b'\\')) {
             self.at += distance + 1;
             if self.line[self.at - 1] == b'"' {
                 return if self.rest().trim_ascii_start().starts_with(b":") { Token::Key } else { Token::Text };
