@@ -16,6 +16,8 @@ pub(super) struct Count {
     ports: BTreeMap<u16, OnPort>,
     /// A connection may be seen closing, and then again when it is freed.
     counted: HashSet<u64>,
+    /// Those that were judged while they were closing. The exit need not wait until they are freed.
+    seen_closing: HashSet<u64>,
     /// Notices were lost.
     pub(super) has_gaps: bool,
     has_unclear: bool,
@@ -44,10 +46,11 @@ impl Count {
             }
         }
         let signalled = Instant::now();
-        Self { diagnostics, listeners, signalled, ports, counted: HashSet::new(), has_gaps: false, has_unclear: false }
+        let (counted, seen_closing) = Default::default();
+        Self { diagnostics, listeners, signalled, ports, counted, seen_closing, has_gaps: false, has_unclear: false }
     }
 
-    /// Takes the kernel's notice of a freed socket. Returns whether it was the app's.
+    /// Takes the kernel's notice of a freed socket. Returns whether it was the app's, and new to us.
     pub(super) fn add_freed(&mut self, socket: &TcpSocket) -> bool {
         if !socket.has_peer() {
             let is_ours = self.listeners.of_app().any(|listener| listener.port() == socket.port());
@@ -64,7 +67,7 @@ impl Count {
         if client != Client::Idle && (socket.unread > 1 || self.was_closed_by_app(socket)) {
             self.add(socket, client);
         }
-        true
+        !self.seen_closing.contains(&socket.cookie)
     }
 
     /// Only the end that closes first stays in the kernel's table for a while. Otherwise the client left.
@@ -76,7 +79,8 @@ impl Count {
     /// Takes those that the app has closed, and that the kernel has not freed yet.
     pub(super) fn add_closing(&mut self) {
         for socket in self.diagnostics.list(state::CLOSING_FIRST).unwrap_or_default() {
-            if self.listeners.accepted(&socket) {
+            if self.listeners.accepted(&socket) && socket.traffic.is_some() {
+                self.seen_closing.insert(socket.cookie);
                 self.add(&socket, self.client_of(&socket));
             }
         }

@@ -125,7 +125,7 @@ impl Subscription {
         }
     }
 
-    /// Returns whether any notice was of a socket of the app's.
+    /// Returns whether any notice told of a new socket of the app's.
     fn read_batch(&mut self) -> bool {
         let mut freed = Vec::new();
         let started = Instant::now();

@@ -6,6 +6,10 @@ use procfs::process::{FDTarget, Process};
 
 use super::diag::TcpSocket;
 
+/// After this many other sockets in a row, a server's descriptors are its clients'. Looking at one makes the kernel
+/// keep an entry, and it drops those while the exit waits.
+const MAX_CLIENTS_IN_A_ROW: usize = 256;
+
 /// Every listener that there was at the signal.
 pub(super) struct Listeners(Vec<Listener>);
 
@@ -28,12 +32,16 @@ impl Listeners {
     /// Marks those among the first `descriptors` of process `pid` as the app's.
     pub(super) fn claim(&self, pid: u32, descriptors: usize) {
         let Ok(open) = Process::new(pid as i32).and_then(|process| process.fd()) else { return };
+        let mut clients_in_a_row = 0;
         for descriptor in open.take(descriptors).flatten() {
             let FDTarget::Socket(inode) = descriptor.target else { continue };
             if let Some(listener) = self.0.iter().find(|listener| listener.socket.inode == inode) {
                 listener.belongs_to_app.store(true, Ordering::Relaxed);
+                clients_in_a_row = 0;
+            } else if self.of_app().next().is_some() {
+                clients_in_a_row += 1;
             }
-            if self.are_all_claimed() {
+            if self.are_all_claimed() || clients_in_a_row > MAX_CLIENTS_IN_A_ROW {
                 return;
             }
         }
