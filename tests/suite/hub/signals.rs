@@ -116,10 +116,11 @@ fn one_signal_that_waits_for_its_backend_holds_up_no_other_and_keeps_no_thread_b
 
 #[test]
 fn a_real_receiver_counts_each_shutdown_once_from_run_alone_and_from_a_hub_that_repeats_its_totals() {
-    let receiver = Prometheus::receiving_otlp();
-    let variables = [("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", format!("{}/opentelemetry/v1/metrics", receiver.url))];
+    let (receiver, endpoint) = Prometheus::receiving_otlp();
+    let variables = [("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", endpoint)];
     let await_value = |query: &str, is_right: &dyn Fn(f64) -> bool| {
         eventually(query, || {
+            // VictoriaMetrics shows new samples only after a flush.
             get(&format!("{}/internal/force_flush", receiver.url));
             receiver.query(query).pop().filter(|(_, value)| is_right(*value))
         })

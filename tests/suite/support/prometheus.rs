@@ -25,16 +25,27 @@ impl Prometheus {
         Self::start(targets, &[])
     }
 
-    /// VictoriaMetrics, which has the same query API, and takes OTLP at `/opentelemetry/v1/metrics`.
-    pub fn receiving_otlp() -> Self {
+    /// A server that takes OTLP metrics, and the URL at which it does. It is the Prometheus 3 that `PROMETHEUS_3` names,
+    /// or else VictoriaMetrics, which has the same query API. Debian builds Prometheus without the receiver.
+    pub fn receiving_otlp() -> (Self, String) {
         let data = TempDir::new().unwrap();
         let address = format!("127.0.0.1:{}", free_port());
-        let flags = ["-opentelemetry.usePrometheusNaming", "-search.latencyOffset=1ms", "-search.disableCache"];
-        let mut receiver = command(repo(".tools/victoria-metrics/usr/bin/victoria-metrics"));
-        let process = Running::start(receiver.current_dir(data.path()).args(flags).args(["-httpListenAddr", &address]));
+        let mut receiver;
+        let path = if let Some(prometheus) = std::env::var_os("PROMETHEUS_3") {
+            receiver = command(prometheus);
+            receiver.args(["--config.file=/dev/null", "--web.enable-otlp-receiver", "--web.listen-address", &address]);
+            "api/v1/otlp"
+        } else {
+            receiver = command(repo(".tools/victoria-metrics/usr/bin/victoria-metrics"));
+            receiver.args(["-opentelemetry.usePrometheusNaming", "-search.latencyOffset=1ms", "-search.disableCache"]);
+            receiver.args(["-httpListenAddr", &address]);
+            "opentelemetry"
+        };
+        let process = Running::start(receiver.current_dir(data.path()));
         let url = format!("http://{address}");
-        eventually("VictoriaMetrics", || get(&format!("{url}/-/ready")).filter(|reply| reply.status == 200));
-        Self { url, _process: process, _data: data }
+        eventually("the receiver", || get(&format!("{url}/-/ready")).filter(|reply| reply.status == 200));
+        let endpoint = format!("{url}/{path}/v1/metrics");
+        (Self { url, _process: process, _data: data }, endpoint)
     }
 
     fn start(targets: &[&str], alertmanagers: &[&str]) -> Self {
