@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The JavaScript checkers, and the packages that the test programs run on.
+# The JavaScript checkers, Grafana's types, and the packages that the test programs run on.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -13,6 +13,7 @@ install() (
 
 npm_ci='npm ci --no-audit --no-fund'
 install . package-lock.json "$npm_ci"
+install tests/dashboard package-lock.json "$npm_ci --ignore-scripts"
 install tests/cases package-lock.json "$npm_ci"
 install tests/cases/nest-12 package-lock.json "$npm_ci"
 install tests/cases/nest-10 pnpm-lock.yaml 'CI=true ../node_modules/.bin/pnpm install --frozen-lockfile --ignore-scripts'
