@@ -1,4 +1,4 @@
-//! Runs the programs in tests/causes, whose README describes `case.json`. Each runtime's tests call [`check_cases`].
+//! Runs the programs in tests/causes. Each runtime's tests call [`check_cases`].
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -14,15 +14,16 @@ const MAX_MESSAGE_CHARACTERS: usize = 600;
 /// Most of a case's time is spent waiting for its deadline.
 const AT_A_TIME: usize = 3;
 
+/// A `case.json`, which tests/cases/README.md describes.
 #[derive(Deserialize)]
-struct Case {
-    command: Vec<String>,
-    ready: String,
-    requests: Vec<String>,
-    deadline: String,
-    expect: Vec<String>,
-    allow: Vec<String>,
-    mentions: Vec<String>,
+pub struct Case {
+    pub command: Vec<String>,
+    pub ready: String,
+    pub requests: Vec<String>,
+    pub deadline: String,
+    pub expect: Vec<String>,
+    pub allow: Vec<String>,
+    pub mentions: Vec<String>,
 }
 
 /// Rehearses each case named `PREFIX-*` or `clean-PREFIX-*`, with the repository's directories `tools` first on `PATH`.

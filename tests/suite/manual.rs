@@ -2,8 +2,8 @@
 
 use tempfile::TempDir;
 
-use crate::node::rehearsal::{Redis, Rehearsal, Verdict};
-use crate::support::{finding_codes, repo};
+use crate::node::rehearsal::{Redis, Rehearsal};
+use crate::support::{Verdict, finding_codes, repo};
 
 const CORRECT_HANDLER: &str = "process.once('SIGTERM', () => drain()); process.on('SIGTERM', () => {});";
 

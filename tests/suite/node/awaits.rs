@@ -1,8 +1,9 @@
 //! Code that is stuck, blocks or is cut is named by function and line, and code that only waits is not.
 
-use super::rehearsal::{Rehearsal, Verdict, nodes, programs};
+use super::rehearsal::{Rehearsal, nodes, programs};
 use super::supervised::stopped;
 use crate::causes::check_cases;
+use crate::support::Verdict;
 
 /// `function (awaits.js:N)`, for the line with this mark.
 fn place(function: &str, mark: &str) -> String {

@@ -1,20 +1,8 @@
 //! The programs in tests/cases that come with a `case.json`.
 
-use serde::Deserialize;
-
 use super::rehearsal::Rehearsal;
+use crate::causes::Case;
 use crate::support::repo;
-
-#[derive(Deserialize)]
-struct Case {
-    command: Vec<String>,
-    ready: String,
-    requests: Vec<String>,
-    deadline: String,
-    expect: Vec<String>,
-    allow: Vec<String>,
-    mentions: Vec<String>,
-}
 
 #[test]
 fn each_case_gives_the_findings_that_it_expects_and_no_false_alarm() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::rehearsal::{Rehearsal, Verdict};
-use crate::support::{Ended, events_in};
+use super::rehearsal::Rehearsal;
+use crate::support::{Ended, Verdict, events_in};
 
 const SLOW: &str = "GET /work?ms=1500";
 

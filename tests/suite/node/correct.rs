@@ -1,6 +1,7 @@
 //! Correct shutdowns in many styles. None may give a finding.
 
-use super::rehearsal::{Rehearsal, SLOW, Verdict, nodes};
+use super::rehearsal::{Rehearsal, SLOW, nodes};
+use crate::support::Verdict;
 
 #[track_caller]
 fn drains(program: &str) -> Verdict {

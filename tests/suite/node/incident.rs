@@ -1,7 +1,7 @@
 //! The NestJS, BullMQ and Prisma service of tests/incident, on real Redis and PostgreSQL.
 
-use super::rehearsal::{Redis, Rehearsal, Verdict};
-use crate::support::{Hub, Postgres, Prometheus, Running, eventually, free_port, get, lastgasp, repo};
+use super::rehearsal::{Redis, Rehearsal};
+use crate::support::{Hub, Postgres, Prometheus, Running, Verdict, eventually, free_port, get, lastgasp, repo};
 
 fn rehearse(switch: &str, value: &str) -> Verdict {
     let (postgres, redis) = (Postgres::start(), Redis::start());

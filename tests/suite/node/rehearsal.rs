@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
-
-use crate::support::{Running, codes, command, free_port, lastgasp, repo};
+use crate::support::{Running, Verdict, command, free_port, lastgasp, repo};
 
 /// A request that is still running when the signal comes.
 pub const SLOW: &str = "GET /slow?ms=1500";
@@ -91,66 +89,6 @@ impl Rehearsal {
         let program = self.program.join(" ");
         let ended = self.start().wait();
         Verdict { report: ended.json(), context: format!("{program}\n{}", ended.stderr) }
-    }
-}
-
-pub struct Verdict {
-    pub report: Value,
-    context: String,
-}
-
-impl Verdict {
-    pub fn of(report: Value) -> Self {
-        Self { report, context: String::new() }
-    }
-
-    /// The codes in the report's order, each once.
-    pub fn codes(&self) -> Vec<&str> {
-        let mut codes = codes(&self.report);
-        codes.dedup();
-        codes
-    }
-
-    #[track_caller]
-    pub fn finds(&self, expected: &[&str]) -> &Self {
-        assert_eq!(self.codes(), expected, "{self}");
-        self
-    }
-
-    #[track_caller]
-    pub fn is_clean(&self) -> &Self {
-        assert_eq!(self.report["outcome"], "clean", "{self}");
-        self.finds(&[])
-    }
-
-    /// Clean, and not for lack of a request in flight.
-    #[track_caller]
-    pub fn drained_cleanly(&self) -> &Self {
-        assert!(!self.report["not_exercised"].to_string().contains("requests"), "{self}");
-        self.is_clean()
-    }
-
-    #[track_caller]
-    pub fn mentions(&self, texts: &[&str]) -> &Self {
-        let findings = self.report["findings"].to_string();
-        for text in texts {
-            assert!(findings.contains(text), "no finding mentions {text:?} in {self}");
-        }
-        self
-    }
-
-    /// Each step as `component` or `component.hook`.
-    pub fn steps(&self) -> Vec<String> {
-        let label = |step: &Value| {
-            [&step["component"], &step["hook"]].iter().filter_map(|part| part.as_str()).collect::<Vec<_>>().join(".")
-        };
-        self.report["steps"].as_array().unwrap().iter().map(label).collect()
-    }
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:#}\n{}", self.report, self.context)
     }
 }
 

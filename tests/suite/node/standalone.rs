@@ -5,9 +5,8 @@ use std::process::Command;
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use super::rehearsal::Verdict;
 use super::unchanged::Preload;
-use crate::support::{MAX_JOURNAL_BYTES, Running, eventually, free_port, get, repo, report_of};
+use crate::support::{MAX_JOURNAL_BYTES, Running, Verdict, eventually, free_port, get, repo, report_of};
 
 /// Starts a server, and gives its URL once it answers.
 pub fn serving(command: &mut Command) -> (Running, String) {

@@ -8,10 +8,10 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
-use super::rehearsal::{Verdict, programs};
+use super::rehearsal::programs;
 use super::standalone::serving;
 use super::unchanged::Preload;
-use crate::support::{Hub, Running, eventually, get, lastgasp};
+use crate::support::{Hub, Verdict, children_of, eventually, get, lastgasp};
 
 pub fn run(report: &NamedTempFile, flags: &[&str], program: &str) -> Command {
     let mut run = lastgasp(&["run", "--report", report.path().to_str().unwrap()]);
@@ -33,11 +33,6 @@ pub fn stopped(flags: &[&str], program: &str, path: &str) -> Verdict {
     get(&format!("{url}/health")).unwrap();
     app.terminate();
     verdict(&report)
-}
-
-fn child_of(parent: &Running) -> Pid {
-    let mut processes = procfs::process::all_processes().unwrap().filter_map(|process| process.ok()?.stat().ok());
-    Pid::from_raw(processes.find(|process| process.ppid == parent.pid().as_raw()).unwrap().pid)
 }
 
 #[test]
@@ -64,7 +59,7 @@ fn launchers_and_missing_handlers_are_named() {
 fn a_signal_straight_to_the_app_is_a_shutdown() {
     let report = NamedTempFile::new().unwrap();
     let (mut app, _) = serving(&mut run(&report, &[], "node plain.js both-close"));
-    kill(child_of(&app), Signal::SIGTERM).unwrap();
+    kill(Pid::from_raw(children_of(app.pid())[0].pid), Signal::SIGTERM).unwrap();
     assert_eq!(app.wait().status, 0);
     verdict(&report).finds(&["multiple-owners"]);
 }

@@ -7,8 +7,8 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use procfs::process::Process;
 
-use super::service::{OLDEST_AND_NEWEST, Service, Verdict, line_of, plain, programs, python};
-use crate::support::{Hub, Running, events_in, eventually, lastgasp};
+use super::service::{OLDEST_AND_NEWEST, Service, line_of, plain, programs, python};
+use crate::support::{Hub, Running, Verdict, events_in, eventually, lastgasp};
 
 /// `cause` is a function, and the text of a line in it.
 #[track_caller]
@@ -102,5 +102,5 @@ fn a_hang_that_is_killed_with_the_wrapper_is_named_on_the_hub() {
 
     let report = eventually("the loss", || Some(report()?.json()).filter(|report| report["outcome"] == "lost"));
     assert_eq!(report["service"], "asgi");
-    Verdict { report, context: String::new() }.finds(&["dispose-unfinished"]).names(&["Pool.close", &line]);
+    Verdict::of(report).finds(&["dispose-unfinished"]).names(&["Pool.close", &line]);
 }

@@ -5,8 +5,8 @@ use std::net::TcpStream;
 
 use serde_json::json;
 
-use super::service::{NEWEST_VENV, Service, VENV, Verdict, line_of};
-use crate::support::{Running, eventually, repo};
+use super::service::{NEWEST_VENV, Service, VENV, line_of};
+use crate::support::{Running, Verdict, eventually, repo};
 
 const FINISHES: &str = "/slow?ms=1500";
 const FAILS: &str = "/fail?ms=1500";

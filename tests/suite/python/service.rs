@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::support::{Ended, Running, codes, command, eventually, free_port, get, lastgasp, repo};
+use crate::support::{Ended, Running, Verdict, command, eventually, free_port, get, lastgasp, repo};
 
 pub const SUPPORTED: [&str; 6] = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"];
 pub const OLDEST_AND_NEWEST: [&str; 2] = ["3.9", "3.14"];
@@ -99,54 +98,5 @@ impl Service {
         let report = serde_json::from_slice(&std::fs::read(self.report.path()).unwrap());
         let context = format!("{:?}\n{}", self.command.get_args().collect::<Vec<_>>(), ended.stderr);
         Verdict { report: report.unwrap_or_else(|error| panic!("{error} in the report of {context}")), context }
-    }
-}
-
-pub struct Verdict {
-    pub report: Value,
-    pub context: String,
-}
-
-impl Verdict {
-    #[track_caller]
-    pub fn finds(&self, expected: &[&str]) -> &Self {
-        let mut found = codes(&self.report);
-        found.dedup();
-        assert_eq!(found, expected, "{self}");
-        assert!(!self.report["not_observed"].to_string().contains("part of the shutdown"), "{self}");
-        self
-    }
-
-    #[track_caller]
-    pub fn is_clean(&self) -> &Self {
-        assert_eq!(self.report["outcome"], "clean", "{self}");
-        self.finds(&[])
-    }
-
-    /// Each text stands in a finding's message.
-    #[track_caller]
-    pub fn names(&self, texts: &[&str]) -> &Self {
-        let findings = self.report["findings"].as_array().unwrap();
-        for text in texts {
-            let is_named = findings.iter().any(|finding| finding["message"].as_str().unwrap().contains(text));
-            assert!(is_named, "no finding names {text:?} in {self}");
-        }
-        self
-    }
-
-    /// The steps hold these components in this order. A busy machine may stretch another statement into a step.
-    #[track_caller]
-    pub fn timed(&self, components: &[&str]) -> &Self {
-        let mut steps = self.report["steps"].as_array().unwrap().iter();
-        for component in components {
-            assert!(steps.any(|step| step["component"] == *component), "{component} was not timed in {self}");
-        }
-        self
-    }
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{}\n{}", self.report, self.context)
     }
 }

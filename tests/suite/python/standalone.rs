@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::service::{Service, Verdict, plain, python};
-use crate::support::{Running, events_in, lastgasp, report_of};
+use super::service::{Service, plain, python};
+use crate::support::{Running, Verdict, events_in, lastgasp, report_of};
 
 /// What `lastgasp probe python` gives, and a directory for journals.
 pub struct Installed {

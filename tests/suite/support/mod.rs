@@ -6,6 +6,7 @@ mod process;
 mod prometheus;
 mod sample;
 mod servers;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,10 +15,11 @@ use std::time::{Duration, Instant};
 pub use http::{Reply, free_port, get, request};
 pub use journal::{LONGEST_HOLD, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, events_in, now, random_id};
 use nix::sys::signal::{SigHandler, Signal, signal};
-pub use process::{Ended, MARK_VARIABLE, Running};
+pub use process::{Ended, MARK_VARIABLE, Running, children_of};
 pub use prometheus::{Alerting, Prometheus};
 pub use sample::{Sample, file_of};
 pub use servers::{Hub, Postgres};
+pub use verdict::Verdict;
 
 /// How long a test waits for something that should happen at once, on a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
-use procfs::process::all_processes;
+use procfs::process::{Stat, all_processes};
 use tempfile::NamedTempFile;
 
 use super::{PATIENCE, eventually, random_id};
@@ -140,6 +140,11 @@ impl Ended {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:#?}"))
     }
+}
+
+pub fn children_of(parent: Pid) -> Vec<Stat> {
+    let processes = all_processes().unwrap().filter_map(|process| process.ok()?.stat().ok());
+    processes.filter(|process| process.ppid == parent.as_raw()).collect()
 }
 
 fn contents(file: &NamedTempFile) -> String {

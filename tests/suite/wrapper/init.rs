@@ -6,7 +6,7 @@ use nix::unistd::Pid;
 use procfs::process::Process;
 
 use super::scene::*;
-use crate::support::{Running, eventually};
+use crate::support::{Running, children_of, eventually};
 
 const AS_INIT: &str = r#"exec "$@""#;
 

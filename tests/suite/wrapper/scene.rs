@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nix::unistd::{Pid, Uid};
-use procfs::process::{Process, Stat};
+use procfs::process::Process;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Ended, LASTGASP, Running, command, eventually, get, repo};
+use crate::support::{Ended, LASTGASP, Running, children_of, command, eventually, get, repo};
 
 pub const SERVICE: &[&str] = &["sh", "service.sh"];
 pub const LISTENER: &[&str] = &["python3", "listener.py"];
@@ -168,11 +168,6 @@ pub fn status_of(url: &str) -> u16 {
 pub fn journals_in(directory: &Path) -> usize {
     let paths = directory.read_dir().unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|end| end == "jsonl")).count()
-}
-
-pub fn children_of(parent: Pid) -> Vec<Stat> {
-    let processes = procfs::process::all_processes().unwrap().filter_map(|process| process.ok()?.stat().ok());
-    processes.filter(|process| process.ppid == parent.as_raw()).collect()
 }
 
 /// PID 1 of the namespace that `unshare` made, as we see it.

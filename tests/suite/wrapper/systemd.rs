@@ -6,7 +6,7 @@ use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 use super::scene::*;
-use crate::support::{PATIENCE, Running, eventually};
+use crate::support::{PATIENCE, Running, children_of, eventually};
 
 const NOTIFY: &str = r#"
 import os, signal, socket, sys
