@@ -17,28 +17,37 @@ pub type Connector = hyper_rustls::HttpsConnector<HttpConnector>;
 #[cfg(not(feature = "tls"))]
 pub type Connector = HttpConnector;
 
-/// A probe that waits longer than this has been given up on by whoever asked.
+/// Whoever asked for our readiness has given up by then.
 const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// It does not quote the text, which may hold credentials.
+#[derive(Debug, thiserror::Error)]
+#[error("a URL must look like http://host:port/path")]
+pub struct BadUrl;
+
+/// The app gave no answer in time, or a status that says no.
+#[derive(Debug)]
+pub struct NotReady;
+
 /// Reads an HTTP or HTTPS URL.
-///
-/// # Errors
-/// A sentence that does not quote the text, which may hold credentials.
-pub fn parse_url(text: &str) -> Result<hyper::Uri, String> {
+pub fn parse_url(text: &str) -> Result<hyper::Uri, BadUrl> {
     let url = text.trim().parse::<hyper::Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
-    url.ok_or_else(|| "a URL must look like http://host:port/path".to_owned())
+    url.ok_or(BadUrl)
 }
 
-/// Asks `url` whether the app is ready, as Kubernetes would: any status from 200 to 399 says yes.
-///
-/// # Errors
-/// What it answered instead.
-pub async fn readiness(connector: Connector, url: hyper::Uri) -> Result<(), String> {
+/// Whether an answer from a readiness URL means "ready". Kubernetes takes any status from 200 to 399.
+pub fn says_ready(status: hyper::StatusCode) -> bool {
+    status.is_success() || status.is_redirection()
+}
+
+/// Asks `url` whether the app is ready.
+pub async fn readiness(connector: Connector, url: hyper::Uri) -> Result<(), NotReady> {
     // A connection that we kept open would hold up the app's drain.
     let client = Client::builder(TokioExecutor::new()).pool_max_idle_per_host(0).build::<_, String>(connector);
-    let answer = tokio::time::timeout(READINESS_TIMEOUT, client.get(url)).await.map_err(|_| "no answer")?;
-    let status = answer.map_err(|error| super::root_cause(&error))?.status();
-    if status.is_success() || status.is_redirection() { Ok(()) } else { Err(status.to_string()) }
+    match tokio::time::timeout(READINESS_TIMEOUT, client.get(url)).await {
+        Ok(Ok(answer)) if says_ready(answer.status()) => Ok(()),
+        _ => Err(NotReady),
+    }
 }
 
 fn tcp() -> HttpConnector {

@@ -10,7 +10,7 @@ use bytes::Bytes;
 pub use courier::{Courier, FlushSignal};
 #[cfg(feature = "tls")]
 pub use http::tls_connector;
-pub use http::{Connector, connector, parse_url, readiness};
+pub use http::{Connector, connector, parse_url, readiness, says_ready};
 pub use push::{Push, TOKEN_VARIABLE, root_cause};
 pub use shipper::Shipper;
 pub use watch::{FoundJournal, Pass, Watcher, journals_in};

@@ -11,6 +11,7 @@ use hyper::{Request, StatusCode, Uri};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 
+use super::http::BadUrl;
 use super::{Connector, Part, SendError, Sink, connector, parse_url};
 
 /// Holds the secret that a hub and its senders share.
@@ -32,22 +33,32 @@ pub struct Push {
     client: Arc<OnceLock<Client<Connector, Full<Bytes>>>>,
 }
 
+/// What is wrong with a hub's URL or token. It quotes neither.
+#[derive(Debug, thiserror::Error)]
+pub enum BadPush {
+    #[error(transparent)]
+    Url(#[from] BadUrl),
+    #[error("the hub's URL takes no credentials or query; set {TOKEN_VARIABLE}")]
+    Credentials,
+    #[error("an https hub needs lastgasp's `tls` feature")]
+    NoTls,
+    #[error("{TOKEN_VARIABLE} holds a control character")]
+    Token,
+}
+
 impl Push {
     /// The hub at `url`, with the token from `LASTGASP_TOKEN`.
-    ///
-    /// # Errors
-    /// A sentence that says what is wrong with either. It quotes neither.
-    pub fn new(url: &str) -> Result<Self, String> {
+    pub fn new(url: &str) -> Result<Self, BadPush> {
         let url = parse_url(url)?;
         if url.query().is_some() || url.authority().is_some_and(|authority| authority.as_str().contains('@')) {
-            return Err(format!("the hub's URL takes no credentials or query; set {TOKEN_VARIABLE}"));
+            return Err(BadPush::Credentials);
         }
         if url.scheme_str() == Some("https") && cfg!(not(feature = "tls")) {
-            return Err("an https hub needs lastgasp's `tls` feature".to_owned());
+            return Err(BadPush::NoTls);
         }
         let header =
             Self::token().map(|token| HeaderValue::from_bytes(format!("Bearer {token}").as_bytes())).transpose();
-        let mut authorization = header.map_err(|_| format!("{TOKEN_VARIABLE} holds a control character"))?;
+        let mut authorization = header.map_err(|_| BadPush::Token)?;
         authorization.iter_mut().for_each(|header| header.set_sensitive(true));
         Ok(Self { url, authorization, client: Arc::default() })
     }

@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 use tower_service::Service;
 
 use super::target::{Header, Target};
-use crate::delivery::{Connector, connector, root_cause};
+use crate::delivery::{Connector, connector, root_cause, says_ready};
 
 /// A target, with all that it takes to send it.
 #[derive(Clone)]
@@ -69,10 +69,10 @@ impl Client {
         Ok(Connection { sender, request: self.target.request(&self.headers), task })
     }
 
-    /// Asks whether the app is ready, as Kubernetes would: any status from 200 to 399 says yes.
+    /// Asks whether the app is ready. The error is what it answered instead.
     pub async fn ask_readiness(&self) -> anyhow::Result<()> {
         match self.connect().await?.send(|_| {}).await {
-            RequestEnd::Answered(status) if status.is_success() || status.is_redirection() => Ok(()),
+            RequestEnd::Answered(status) if says_ready(status) => Ok(()),
             RequestEnd::Answered(status) => Err(anyhow!(status)),
             RequestEnd::Cut { why, .. } => Err(anyhow!(why)),
             RequestEnd::Unsent => Err(anyhow!("the connection closed")),

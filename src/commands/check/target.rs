@@ -38,7 +38,7 @@ impl FromStr for Target {
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let (first, rest) = first_word(text);
         if rest.is_empty() {
-            return Ok(Self::get(parse_url(first).map_err(anyhow::Error::msg)?));
+            return Ok(Self::get(parse_url(first)?));
         }
         let method = first.to_ascii_uppercase().parse().ok().context("expected 'METHOD URL [BODY or @FILE]'")?;
         let (url, body) = first_word(rest);
@@ -46,7 +46,7 @@ impl FromStr for Target {
             Some(path) => std::fs::read(path).map_err(|error| anyhow::anyhow!("cannot read {path}: {error}"))?,
             None => body.into(),
         };
-        Ok(Self { method, url: parse_url(url).map_err(anyhow::Error::msg)?, body: body.into() })
+        Ok(Self { method, url: parse_url(url)?, body: body.into() })
     }
 }
 

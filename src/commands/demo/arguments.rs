@@ -34,7 +34,7 @@ pub struct DemoServiceArguments {
 impl DemoArguments {
     pub fn execute(self) -> anyhow::Result<u8> {
         match (self.push, self.listen) {
-            (Some(url), _) => show_and_push(&Push::new(&url).map_err(Error::msg).context("--push")?)?,
+            (Some(url), _) => show_and_push(&Push::new(&url).context("--push")?)?,
             (None, Some(address)) => show_and_serve(bind(&address)?)?,
             (None, None) => show_and_serve(bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0"))?)?,
         }

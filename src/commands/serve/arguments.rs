@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Error};
+use anyhow::Context;
 use clap::Args;
 
 use super::{Options, StateLocation, serve};
@@ -47,7 +47,7 @@ impl ServeArguments {
     pub fn execute(self) -> anyhow::Result<u8> {
         log::start();
         let Self { listen, state_dir, watch, push, linger, lost_after } = self;
-        let push = push.as_deref().map(Push::new).transpose().map_err(Error::msg).context("--push")?;
+        let push = push.as_deref().map(Push::new).transpose().context("--push")?;
         let listener = bind(&listen)?;
         let doing = match (&watch, &push) {
             (None, _) => "hub".to_owned(),
