@@ -18,7 +18,6 @@ _WORK_FUNCTIONS = (
     *("_unary_response_in_pool", "_stream_response_in_pool", "trace_task"),
 )
 _AWAITABLE_PARTS = (("cr_frame", "cr_await"), ("gi_frame", "gi_yieldfrom"), ("ag_frame", "ag_await"))
-COROUTINE_FLAG = 0x80
 
 _loops: list[Any] = []
 
@@ -91,7 +90,7 @@ def is_work(frame: FrameType) -> bool:
 def until_other_business(frames: list[FrameType], is_thread: bool) -> list[FrameType]:
     """The frames above a request, a hook that the probe times apart, or a task that a thread's loop is running."""
     for position, frame in enumerate(frames):
-        is_task = is_thread and frame.f_code.co_flags & COROUTINE_FLAG
+        is_task = is_thread and places.is_coroutine(frame.f_code)
         if is_task or is_work(frame) or (places.is_own(frame.f_code) and position > 0):
             return frames[:position]
     return frames

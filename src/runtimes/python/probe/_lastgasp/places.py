@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 PACKAGE = os.path.dirname(__file__) + "/"
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 _WORKING_DIRECTORY = os.getcwd().rstrip("/") + "/"
+_COROUTINE_FLAG = 0x80
 
 # The file's name for a report, and its package unless it is the app's.
 _files: dict[str, tuple[str, str | None]] = {}
@@ -53,6 +54,10 @@ def is_app(code: CodeType) -> bool:
 
 def is_own(code: CodeType) -> bool:
     return code.co_filename.startswith(PACKAGE)
+
+
+def is_coroutine(code: CodeType) -> bool:
+    return bool(code.co_flags & _COROUTINE_FLAG)
 
 
 def at(code: CodeType, line: int | None = None) -> str:

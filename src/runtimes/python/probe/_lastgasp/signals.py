@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _set_handler = _signal.signal
 _get_handler = _signal.getsignal
 
-_COROUTINE_FLAG = 0x80
 
 
 def _hear(number: int) -> bool:
@@ -109,7 +108,7 @@ def _loop_owner(number: Any, callback: Any) -> owners.Owner | None:
         return None
     owner = owners.owner_of(callback)
     # The loop refuses a coroutine function, and must see it to do so.
-    return None if owner.code and owner.code.co_flags & _COROUTINE_FLAG else owner
+    return None if owner.code and places.is_coroutine(owner.code) else owner
 
 
 def watch() -> None:

@@ -83,7 +83,7 @@ class Snapshot:
         spot = stacks.innermost_app(stacks.spots(followed))
         if spot is None or any(package == "multiprocessing" for package, _ in waits_in[-3:]):
             return []
-        kind = "task" if spot[0].co_flags & chains.COROUTINE_FLAG else "thread"
+        kind = "task" if places.is_coroutine(spot[0]) else "thread"
         is_on_main = kind == "thread" and spot in stacks.spots(self._main)
         form = "main" if _goes_on(spot) else None
         label = "MainThread" if is_on_main and not form else None

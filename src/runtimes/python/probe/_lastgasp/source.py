@@ -33,7 +33,6 @@ class Statement:
         self.is_raise = isinstance(node, ast.Raise)
         self.leaves_loop = isinstance(node, (ast.Break, ast.Return, ast.Raise))
         self.is_forever = isinstance(node, ast.While) and isinstance(node.test, ast.Constant) and not around
-        self.is_with = isinstance(node, (ast.With, ast.AsyncWith))
         enclosing = [outer for outer, part in around if part == "body"] + [node]
         loops = [outer for outer in enclosing if isinstance(outer, (ast.While, ast.For, ast.AsyncFor))]
         # The outermost loop around it.
