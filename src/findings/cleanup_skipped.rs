@@ -38,7 +38,7 @@ impl Fault for Skipped<'_> {
             _ => "The clean-up",
         };
         let signal = the_signal(timeline);
-        let place = self.leaving.and_then(exit_place).map(|place| format!(" at {place}")).unwrap_or_default();
+        let place = self.leaving.map(at_exit_place).unwrap_or_default();
         let why = match self.leaving.map(|leaving| leaving.how) {
             None => format!("died of {signal}"),
             Some(Departure::Raise) => format!("raised {signal} again{place}, and died of it"),

@@ -53,7 +53,7 @@ impl Fault for Skipped<'_> {
                 let owner = leaving.owner.as_ref().and_then(|owner| timeline.owners.get(pid, owner));
                 let who = owner
                     .map_or_else(|| "A handler".to_owned(), |owner| format!("The listener from {}", owner.describe()));
-                let place = exit_place(leaving).map(|place| format!(" at {place}")).unwrap_or_default();
+                let place = at_exit_place(leaving);
                 let open = match &leaving.unclosed[..] {
                     [] => list(leaving.open.iter().map(|name| clip(name).to_owned())),
                     unclosed => holders_in_words(unclosed.iter()),

@@ -31,6 +31,11 @@ pub(super) fn exit_place(leaving: &Leaving) -> Option<String> {
     }
 }
 
+/// ` at stop (app.js:7)`, or nothing.
+pub(super) fn at_exit_place(leaving: &Leaving) -> String {
+    exit_place(leaving).map(|place| format!(" at {place}")).unwrap_or_default()
+}
+
 /// An error or a note, ready for a full stop. A long one loses its middle; its step has all of it.
 pub(super) fn quoted(text: &str) -> String {
     const HEAD_BYTES: usize = 160;

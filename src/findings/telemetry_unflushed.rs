@@ -27,7 +27,7 @@ fn find<'t>(timeline: &'t Timeline<'t>, _: &Earlier) -> Vec<Sighting<'t>> {
 
 impl Fault for Unflushed<'_> {
     fn message(&self, _: &Timeline) -> String {
-        let place = exit_place(self.leaving.what).map(|place| format!(" at {place}")).unwrap_or_default();
+        let place = at_exit_place(self.leaving.what);
         format!(
             "The process ended{place} after {}, while {} was still flushing.",
             span(self.leaving.at),

@@ -1,7 +1,7 @@
 //! Says where a thread was or an error came from, by function and line.
 
 use super::prelude::*;
-use crate::journal::{Frame, Thread, ThreadRole, ThreadState};
+use crate::journal::{Thread, ThreadState};
 
 /// A message names this many of the app's frames, and the finding's stack has the rest.
 const NAMED_FRAMES: usize = 3;

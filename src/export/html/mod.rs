@@ -11,6 +11,7 @@ pub use report::{report, report_on_hub};
 use super::Outcome;
 use super::rows::Tone;
 use super::text::Inert;
+use crate::timeline::span;
 
 const STYLE: &str = include_str!("style.css");
 
@@ -37,6 +38,17 @@ pub fn page(title: &str, head: Markup, links: Markup, main: Markup) -> String {
         }
     };
     page.into_string()
+}
+
+/// The column headings of a table of bars, around a time axis of `extent` seconds.
+fn waterfall_head([name, figure, result]: [&str; 3], extent: f64) -> Markup {
+    html! {
+        thead { tr {
+            th.name { (name) }
+            th.time { div.axis { span { "0" } span { (span(extent / 2.0)) } span { (span(extent)) } } }
+            th.number { "Took" } th.number { (figure) } th.result { (result) }
+        } }
+    }
 }
 
 /// The lines of `text`. What is past `shown` characters or a few lines is behind a fold.

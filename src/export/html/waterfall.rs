@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use maud::{Markup, html};
 
-use super::{class, folded};
+use super::{class, folded, waterfall_head};
 use crate::export::rows::{self, Row, Tone};
 use crate::export::text::Inert;
 use crate::export::{Outcome, Report};
@@ -48,11 +48,7 @@ fn table(report: &Report, rows: &[Row], is_target: impl Fn(&Row) -> bool) -> Mar
     let several_owners = report.steps.iter().filter_map(|step| step.owner.as_ref()).collect::<HashSet<_>>().len() > 1;
     html! {
         table.waterfall {
-            thead { tr {
-                th.name { "Step" }
-                th.time { div.axis { span { "0" } span { (span(extent / 2.0)) } span { (span(extent)) } } }
-                th.number { "Took" } th.number { "Timeout" } th.result { "Outcome" }
-            } }
+            (waterfall_head(["Step", "Timeout", "Outcome"], extent))
             tbody {
                 @for row in rows {
                     @let step = row.step;

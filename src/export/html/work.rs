@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::class;
+use super::{class, waterfall_head};
 use crate::export::text::Inert;
 use crate::export::{Report, ReportWork};
 use crate::timeline::span;
@@ -32,11 +32,7 @@ fn table(rows: &[&ReportWork], extent: f64) -> Markup {
     let percent = |seconds: f64| (seconds / extent * 100.0).clamp(0.0, 100.0);
     html! {
         table.waterfall {
-            thead { tr {
-                th.name { "Work" }
-                th.time { div.axis { span { "0" } span { (span(extent / 2.0)) } span { (span(extent)) } } }
-                th.number { "Took" } th.number { "Status" } th.result { "Fate" }
-            } }
+            (waterfall_head(["Work", "Status", "Fate"], extent))
             tbody {
                 @for work in rows {
                     @let from = percent(work.start_seconds);

@@ -91,9 +91,13 @@ fn label(name: &str, depth: usize) -> String {
     label.into_iter().collect()
 }
 
+fn cell_at(seconds: f64, extent: f64) -> usize {
+    (seconds / extent * BAR_CELLS as f64).round() as usize
+}
+
 /// The time that the step ran, then as dots the rest of its timeout.
 fn bar(step: &ReportStep, extent: f64) -> String {
-    let cell = |seconds: f64| (seconds / extent * BAR_CELLS as f64).round() as usize;
+    let cell = |seconds| cell_at(seconds, extent);
     let first = cell(step.start_seconds).min(BAR_CELLS - 1);
     let ran = cell(step.start_seconds)..cell(step.start_seconds + step.duration_seconds);
     let allowed = first..cell(step.start_seconds + step.timeout_seconds.unwrap_or(0.0));
@@ -109,7 +113,7 @@ fn bar(step: &ReportStep, extent: f64) -> String {
 
 /// The time from the signal until it ended. An arrow marks work that began before the signal.
 fn work_bar(work: &ReportWork, extent: f64) -> String {
-    let cell = |seconds: f64| (seconds / extent * BAR_CELLS as f64).round() as usize;
+    let cell = |seconds| cell_at(seconds, extent);
     let first = cell(work.start_seconds).min(BAR_CELLS - 1);
     let ran = first..cell(work.end_seconds());
     let draw = |at: usize| match at {
