@@ -58,7 +58,7 @@ fn show_and_serve(listener: (TcpListener, SocketAddr)) -> Result<()> {
     let address = listener.1;
     let watch = Some(journals.0.clone());
     let options =
-        Options { state: StateLocation::Passing, watch, push: None, linger: Duration::ZERO, lost_after: LOST_AFTER };
+        Options { state: StateLocation::InMemory, watch, push: None, linger: Duration::ZERO, lost_after: LOST_AFTER };
     let mut showing = None;
     let served = serve(listener, options, |runner| {
         let runner = runner.clone();

@@ -44,8 +44,7 @@ pub enum StateLocation {
     In(PathBuf),
     /// In the user's state directory, or for a sidecar beside its journals.
     Default,
-    /// In memory.
-    Passing,
+    InMemory,
 }
 
 /// What to serve.
@@ -179,7 +178,7 @@ impl StateLocation {
                 let user = etcetera::choose_base_strategy().context("there is no home directory; pass --state-dir")?;
                 user.state_dir().unwrap_or_else(|| user.data_dir()).join("lastgasp")
             }
-            (Self::Passing, _) => return Ok(None),
+            (Self::InMemory, _) => return Ok(None),
         };
         StateDirectory::take(&path).map(Some)
     }
