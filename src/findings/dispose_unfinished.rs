@@ -127,6 +127,7 @@ impl Fault for Unfinished<'_> {
 mod tests {
     use crate::findings::testing::*;
 
+    const JVM: &str = r#"-1 probe "pid":7,"runtime":"jvm""#;
     const START: &str = r#"0 start "component":"db""#;
 
     #[test]

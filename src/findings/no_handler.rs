@@ -116,6 +116,7 @@ impl Fault for NoHandler<'_> {
 mod tests {
     use crate::findings::testing::*;
 
+    const JVM: &str = r#"-1 probe "pid":7,"runtime":"jvm""#;
     const DIES: &str = r#"0.01 exit "code":143,"signal":"SIGTERM","supervisor":true"#;
 
     fn seen(handles: bool) -> String {

@@ -24,7 +24,6 @@ pub(super) const NOTHING: [&str; 0] = [];
 
 // Process 7 is the app.
 pub(super) const PROBE: &str = r#"-1 probe "pid":7"#;
-pub(super) const JVM: &str = r#"-1 probe "pid":7,"runtime":"jvm""#;
 pub(super) const LISTENER: &str = r#"-1 listener "pid":7,"owner":1,"signal":"SIGTERM","at":"app.js:9""#;
 pub(super) const HEARD: &str = r#"0 heard "pid":7,"signal":"SIGTERM""#;
 pub(super) const REQUEST: &str = r#"0 work "pid":7,"id":1,"kind":"request","component":"http","name":"GET /slow""#;
