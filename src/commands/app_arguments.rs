@@ -20,7 +20,7 @@ pub(super) struct AppArguments {
     /// The service's version [default: from the OTEL_* or DD_* variables, then the package's]
     #[arg(long, env = "LASTGASP_SERVICE_VERSION", value_name = "VERSION")]
     service_version: Option<String>,
-    /// The signal that stops this app, such as QUIT. It begins a shutdown, and the app gets it for SIGTERM
+    /// The signal that stops this app, such as QUIT. It begins a shutdown, and the app gets it in place of SIGTERM
     #[arg(long, env = "LASTGASP_STOP_SIGNAL", value_name = "SIGNAL", value_parser = stop_signal)]
     stop_signal: Option<i32>,
     /// Load no probe into the app

@@ -11,7 +11,7 @@ use clap::Args;
 use crate::journal::random_id;
 
 const HELP: &str = "\
-An init container can so give lastgasp to an image that does not have it.
+Run it in an init container, to give lastgasp to an app whose image does not have it.
 
 Example:
   lastgasp install /shared";

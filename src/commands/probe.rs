@@ -21,7 +21,7 @@ Example:
 #[derive(Args)]
 #[command(after_help = HELP)]
 pub(super) struct ProbeArguments {
-    /// Whose probe
+    /// The runtime that the probe is for
     #[arg(default_value = "node", value_parser = PossibleValuesParser::new(runtimes_with_a_probe()))]
     runtime: String,
     /// Write it to this file or into this directory. A probe of several files needs a directory

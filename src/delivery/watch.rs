@@ -61,7 +61,7 @@ pub struct Watcher {
     files: HashMap<PathBuf, Followed>,
 }
 
-/// Nothing tells us that a writer died, so silence has to. An open step's timeout is added to both times.
+/// How long a writer may be silent, which is the only sign that it died. An open step's timeout is added to both.
 #[derive(Clone, Copy, Debug)]
 struct Silence {
     vouched_for: Duration,

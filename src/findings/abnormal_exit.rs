@@ -99,7 +99,7 @@ impl Fault for AbnormalExit<'_> {
                 format!("The process {how} with status {code}, {after} into the shutdown.{cause}")
             }
             Self::Child(leaving) => format!(
-                "A child process that served exited with status {}, {} into the shutdown.{}",
+                "A child process that took requests or jobs exited with status {}, {} into the shutdown.{}",
                 leaving.what.code,
                 span(leaving.at),
                 cause(leaving.what)

@@ -99,7 +99,7 @@ impl Fault for Blocked<'_> {
             }
             Self::Outside => {
                 let survivors = list(timeline.outside.processes_at(Moment::Deadline).map(|seen| survivor(seen.what)));
-                format!("No step was open, but after {after} this was still running: {survivors}.{place}")
+                format!("No step was running, but after {after} this was still alive: {survivors}.{place}")
             }
         }
     }

@@ -43,7 +43,8 @@ impl LimitsOfView {
             limits.notes.push(format!("{} matched no start", count(timeline.stray_ends, "end event")));
         }
         if timeline.conclusion == Conclusion::Unheard {
-            limits.not_observed.push("the end of the shutdown: the hub was away when the reports stopped".to_owned());
+            let sentence = "the end of the shutdown: reports stopped while the hub or the sidecar could not take them";
+            limits.not_observed.push(sentence.to_owned());
         }
         let left = timeline.outside.processes_at(Moment::Leftover).take(MAX_SENTENCES);
         limits.notes.extend(left.map(|process| left_running(process.what, process.pid)));

@@ -92,7 +92,7 @@ impl Fault for BlockedLoop<'_> {
             }
             Self::Busy { runtime } => {
                 format!(
-                    "went unheard: after {} {runtime} was still on the processor and still listening",
+                    "went unheard: after {} {runtime} was still using the CPU, with its port open",
                     span(timeline.duration)
                 )
             }

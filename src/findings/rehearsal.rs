@@ -51,8 +51,8 @@ pub(super) fn load_notes(timeline: &Timeline) -> Vec<String> {
     }
     if !rehearsal.retried.is_empty() {
         notes.push(format!(
-            "{} crossed the close of an idle connection. A load balancer retries such a request, but not a POST: \
-             to be safe, fail readiness first, or use `run --drain-delay`",
+            "{} arrived just as the app closed an idle connection. A load balancer retries such a request, but not a \
+             POST. To be safe, fail readiness first, or use `run --drain-delay`",
             count(rehearsal.retried.len(), "request")
         ));
     }

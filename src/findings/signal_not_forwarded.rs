@@ -134,11 +134,12 @@ impl Fault for NotForwarded<'_> {
             How::Kept => format!("{launcher} kept {signal} from {app}, which was still running after {after}."),
             How::LeftPerhapsTold => {
                 format!(
-                    "{launcher} ended after {after} and left {app} running: it did not pass {signal} on, or did not wait."
+                    "{launcher} ended after {after} and left {app} running. Either it did not pass {signal} on, or it \
+                     did not wait."
                 )
             }
             How::LeftUntold => {
-                format!("{launcher} ended after {after} and left {app} running, which {signal} had not reached.")
+                format!("{launcher} ended after {after} and left {app} running. {signal} never reached {app}.")
             }
         }
     }

@@ -48,7 +48,7 @@ impl Fault for Repeated<'_> {
     fn message(&self, _: &Timeline) -> String {
         let (signal, at) = self.got[self.sent];
         let got = count(self.got.len(), "signal");
-        format!("The app got {got} for the {} sent: {} came again at {}.", self.sent, clip(signal), span(at))
+        format!("The app got {got} when only {} had been sent: {} came again at {}.", self.sent, clip(signal), span(at))
     }
 
     fn advice(&self) -> Advice {

@@ -132,7 +132,7 @@ impl<'t> SlowHandler<'t> {
             }
             Seen::Waiting(..) | Seen::InDump => place,
             Seen::Blocking(_) => format!(" The event loop was blocked by synchronous work.{place}"),
-            Seen::Outside(process) => format!(" It had closed its listener within {}.{place}", span(process.at)),
+            Seen::Outside(process) => format!(" It had closed its port within {}.{place}", span(process.at)),
         }
     }
 }

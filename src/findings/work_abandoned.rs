@@ -137,7 +137,7 @@ impl Fault for Abandoned<'_> {
             Self::Counted => {
                 let bound = if timeline.requests.at_least { "At least " } else { "" };
                 let lost = count((timeline.requests.cut + timeline.requests.unanswered) as usize, "request");
-                format!("{bound}{lost} had no whole answer when {ending}, at {ended}.")
+                format!("{bound}{lost} had no complete answer when {ending}, at {ended}.")
             }
             Self::Exercise(Exercised { program, end: Some((at, status)), .. }) => {
                 format!("The exercise {program} failed with status {status}, {} into the shutdown.", span(*at))
@@ -267,7 +267,7 @@ mod tests {
     fn requests_that_were_only_counted_are_named_by_their_number() {
         let tally = r#"1 tally "pid":7,"finished":3,"running":500"#;
         let message = findings(&[PROBE, BEGIN, tally, LEAVES, EXIT]).remove(0).message;
-        assert!(message.starts_with("500 requests had no whole answer"), "{message}");
+        assert!(message.starts_with("500 requests had no complete answer"), "{message}");
     }
 
     #[test]

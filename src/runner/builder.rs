@@ -184,7 +184,7 @@ impl Builder {
 
     /// Starts the runner, which takes the signals from now on. It needs no runtime yet.
     ///
-    /// Only a shutdown runs the steps, so an error during start-up disposes nothing. [`run`](Self::run) sees to that.
+    /// Only a shutdown runs the steps, so an error during start-up disposes nothing. [`run`](Self::run) does.
     ///
     /// A process has one shutdown. A second runner that claims the signals becomes a handle on the first, whose
     /// settings stay in force, and the report names both places as `multiple-owners`.
@@ -237,7 +237,7 @@ impl Builder {
         Some(self.variable(name)?.to_string_lossy().into_owned())
     }
 
-    /// The id of the process that frames and ships the journal, if it is another.
+    /// The id of the supervisor that writes this journal's `launch` and `exit`, if there is one.
     fn supervisor(&self) -> Option<String> {
         if self.journal.is_some() { None } else { self.text_variable(OWNER_VARIABLE) }
     }

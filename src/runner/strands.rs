@@ -12,7 +12,7 @@ use slab::Slab;
 
 use super::stack::{this_thread, trace_poll};
 
-/// A look takes in this many tasks.
+/// The stacks of at most this many tasks are taken at a time.
 const MAX_SEEN: usize = 8;
 
 /// How long a task gets to answer a look, or to end when it is cut.

@@ -136,7 +136,7 @@ impl Summary {
         self.duration
     }
 
-    /// Whether the deadline ended the shutdown. Only an [embedded](crate::Builder::embedded) runner lives to say so.
+    /// Whether the deadline ended the shutdown. Any runner but an [embedded](crate::Builder::embedded) one has exited by then.
     pub fn hit_deadline(&self) -> bool {
         self.deadline_status.is_some()
     }

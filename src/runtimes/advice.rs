@@ -87,7 +87,7 @@ impl Advice {
                  call a time limit of its own."
             }
             Self::MakeDisposeSafe => {
-                "Make the dispose safe to call in any state, such as already closed or never opened, and catch the \
+                "Make the step safe to call in any state, such as already closed or never opened, and catch the \
                  errors that do not matter when stopping, so that the clean-up after it still runs."
             }
             Self::ReleaseHolder => {
@@ -133,8 +133,8 @@ impl Advice {
                  look for an out-of-memory kill."
             }
             Self::SpeedUpStep => {
-                "Stop the source of its work earlier. If it needs this long, give it a timeout of over twice that, or \
-                 pass --slow {}=DURATION."
+                "Stop the source of its work earlier. If it needs this long, give it a timeout of over twice that \
+                 time, or pass --slow {}=DURATION."
             }
             Self::ChainHandler => {
                 "Leave the signal to the handler that was there, and move this clean-up to a hook that it runs. Or call \
@@ -151,8 +151,8 @@ impl Advice {
             Self::AwaitTelemetry => {
                 "Wait for the telemetry library's shutdown before exiting, so that its last data is sent."
             }
-            Self::MendTask => "Mend the error. If the service can do without this task, mark it as optional.",
-            Self::MendFailure => "Mend the error. The shutdown only followed from it.",
+            Self::MendTask => "Correct the error. If the service can do without this task, mark it as optional.",
+            Self::MendFailure => "Correct the error. It is what began the shutdown.",
             Self::OneListener => {
                 "Remove the other listener, or switch its signal handling off, and let the runner stop that part."
             }

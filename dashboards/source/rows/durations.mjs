@@ -21,7 +21,7 @@ const LAST_BUCKET = [{ type: 'value', options: { 120: { text: 'over 60 s' } } }]
 const slowest = draw.table({
   title: 'Slowest components',
   description:
-    'At most: the upper bound of the histogram bucket that holds the slowest dispose. Last: the latest dispose. Budget: its timeout. Not ok: failed, timed out, unfinished or skipped.',
+    'At most: the upper bound of the histogram bucket that holds the slowest step. Last: the latest step. Budget: its timeout. Not ok: failed, timed out, unfinished or skipped.',
   unit: 's',
   width: 15,
   height: 10,
@@ -42,7 +42,7 @@ const slowest = draw.table({
 
 const budgetUsed = draw.gauges({
   title: 'Budget used',
-  description: 'The latest dispose as a share of its timeout, for the ten closest. Over half counts as slow.',
+  description: 'The latest step as a share of its timeout, for the ten closest. Over half counts as slow.',
   unit: 'percentunit',
   width: 9,
   height: 10,
@@ -57,7 +57,7 @@ const timedOut = `${ask.findings(STEP, EACH_COMPONENT, 'code="dispose-timeout"')
 const disposes = draw.points({
   title: 'Dispose durations',
   description:
-    'A point is the mean of the disposes in one interval of the graph, and grey lines are timeouts. A large red point marks each interval in which a dispose timed out, however low the mean.',
+    'A point is the mean of the steps in one interval of the graph, and grey lines are timeouts. A large red point marks each interval in which a step timed out, however low the mean.',
   unit: draw.PLAIN_SECONDS,
   width: 24,
   overrides: [
@@ -87,7 +87,7 @@ const isBand = `le=~"${BANDS.map(([bound]) => bound).join('|')}"`;
 
 const spread = draw.bars({
   title: 'Disposes by duration',
-  description: 'Every dispose by how long it took, so that a few slow replicas show among many fast ones.',
+  description: 'Every step by how long it took, so that a few slow replicas show among many fast ones.',
   unit: 'none',
   width: 12,
   // Has Grafana subtract each bucket from the next.

@@ -20,7 +20,7 @@ const panels = [
   }),
   draw.lines({
     title: 'Memory pressure',
-    description: 'The share of time that some or all tasks waited for memory, which slows every dispose.',
+    description: 'The share of time that some or all tasks waited for memory, which slows every step.',
     unit: 'percentunit',
     width: 12,
     empty,

@@ -22,7 +22,7 @@ metadata:
 spec:
   # If an expression fails, the pod is created as it came.
   failurePolicy: Ignore
-  # Policies run before webhooks. A second turn would take a proxy that a mesh has put first for the app.
+  # Policies run before webhooks. On a second run, a proxy that a mesh has put first would be mistaken for the app.
   reinvocationPolicy: Never
   matchConstraints:
     objectSelector:
@@ -34,10 +34,10 @@ spec:
       expression: >-
         !(object.spec.containers + object.spec.?initContainers.orValue([]) + object.spec.?volumes.orValue([]))
           .exists(each, each.name == 'lastgasp-install')
-    # It only shows a static pod, and may not name a secret.
+    # A mirror pod only stands for a static pod, and may not name a secret.
     - name: no-mirror-pod
       expression: "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"
-    # A pod may have 256 KiB of them.
+    # A pod may have 256 KiB of annotations.
     - name: room-for-annotations
       expression: >-
         !has(object.metadata.annotations) || object.metadata.annotations

@@ -38,7 +38,7 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: lastgasp, mountPath: /var/run/lastgasp }
-        # It has no probes, so that it never holds up the app's start or takes the pod out of service.
+        # It has no readiness or liveness check, so that it never holds up the app's start or takes the pod out of service.
         - name: lastgasp
           image: lastgasp:0.2.0
           # Makes it a native sidecar, which is stopped after the app.

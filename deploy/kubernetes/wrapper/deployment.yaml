@@ -17,7 +17,7 @@ spec:
         traffic.sidecar.istio.io/excludeOutboundPorts: "9477"
         config.linkerd.io/skip-outbound-ports: "9477"
     spec:
-      # Holds the drain delay, the deadline and 1.5 s to report. LASTGASP_GRACE repeats it.
+      # Leaves room for the drain delay, the deadline and 1.5 s to report. LASTGASP_GRACE repeats it.
       terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true

@@ -89,7 +89,7 @@ impl Load {
         let fate = loop {
             tokio::select! {
                 biased;
-                // Each request that may be in flight at the signal is written, so that the journal's order tells.
+                // Each request that may be in flight at the signal is written, so that the order of lines shows if it was.
                 _ = stage.wait_for(|&stage| stage >= RehearsalStage::Signalling), if !is_late && !is_written => {
                     log.borrow_mut().record(RequestState::Sent);
                     is_written = true;

@@ -14,10 +14,10 @@ use crate::timeline::span;
 
 const POLL: Duration = Duration::from_millis(20);
 
-/// A readiness probe that waits longer than this is sent again.
+/// A readiness request that waits longer than this is sent again.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A process that has what it needs to work is taken to have started once it has been idle for this long.
+/// An app that accepts connections, or an `--exercise`, has started once it has been idle for this long.
 const MOMENT: Duration = Duration::from_millis(60);
 
 /// An app that listens on no port has started once it has been idle for this long.
@@ -26,10 +26,10 @@ const IDLE: Duration = Duration::from_secs(1);
 /// One that is never idle, such as a busy worker, is taken to have started after this long.
 const BUSY: Duration = Duration::from_secs(5);
 
-/// That wait goes on until its memory has not grown for this long.
+/// A busy app whose memory is still growing gets this much longer after each growth.
 const GROWTH_PAUSE: Duration = Duration::from_secs(2);
 
-/// On a crowded machine one look can take longer than that moment, and miss a process that has just forked.
+/// On a crowded machine one look can take longer than `MOMENT`, and miss a process that has just forked.
 const MIN_IDLE_LOOKS: u32 = 3;
 
 /// A port that no request goes to, and on which the app accepts nothing for this long, is not waited for.

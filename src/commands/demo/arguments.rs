@@ -21,7 +21,7 @@ pub struct DemoArguments {
     /// The address to serve on [default: 127.0.0.1:9477, or any port if that is taken]
     #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR")]
     listen: Option<String>,
-    /// Send the shutdowns to your own hub, to prove its alerts
+    /// Send the shutdowns to your own hub, to test its alerts
     #[arg(long, env = "LASTGASP_PUSH", value_name = "URL")]
     push: Option<String>,
 }

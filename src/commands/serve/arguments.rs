@@ -23,7 +23,7 @@ Example:
 #[derive(Args)]
 #[command(after_help = HELP)]
 pub struct ServeArguments {
-    /// The address to serve on. Off loopback a hub needs LASTGASP_TOKEN
+    /// The address to serve on. On any address but loopback, a hub needs LASTGASP_TOKEN
     #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
     /// Where the store is kept [default: ~/.local/state/lastgasp, or .lastgasp in the watched directory]

@@ -22,7 +22,7 @@ const RETRY: Duration = Duration::from_secs(1);
 /// An app that is signalled together with us needs a moment to write its `begin`.
 const BEGIN_TIME: Duration = Duration::from_millis(150);
 
-/// A writer that has written this recently when we leave is taken to be alive.
+/// When we exit, an app that has written within this time is taken to be alive.
 const STILL_WRITING: Duration = Duration::from_secs(2);
 
 pub(super) enum Destination {

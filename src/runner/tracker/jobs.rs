@@ -1,4 +1,4 @@
-//! A tracker's books: what it lets in, and what becomes of it.
+//! Which jobs a tracker accepts, and what becomes of them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -78,7 +78,7 @@ impl Jobs {
         if is_draining && self.in_flight.is_closed() {
             return None;
         }
-        // The token comes first, so that a drain which has found none has also closed the door.
+        // The token comes first, so a drain either waits for this job or has already closed the tracker.
         let token = self.in_flight.token();
         if self.in_flight.is_closed() {
             return None;
@@ -102,7 +102,7 @@ impl Jobs {
         NamedJob { jobs: self.clone(), key, error: None }
     }
 
-    /// A caller with no name is asking whether to take work. One with a name has it in hand, and may lose it.
+    /// Only a named job counts as lost. A caller with no name is just asking whether it may take more work.
     #[cold]
     pub fn refuse(&self, name: Option<String>) -> Disposed {
         let refusal = Disposed::new(&self.component);

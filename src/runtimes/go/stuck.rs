@@ -14,7 +14,7 @@ pub fn telling_goroutines(dump: &str) -> Vec<Thread> {
     let dump = dump.rsplit_once("SIGQUIT: quit\n").map_or(dump, |(_, printed)| printed);
     let mut goroutines = goroutines(dump);
     goroutines.retain(|goroutine| goroutine.id == "1" || goroutine.frames.iter().any(|frame| !frame.library));
-    // The runtime lists them in no order, and the first of equals is the one that a finding names.
+    // The runtime lists them in no order, and a finding names the first of those that rank the same.
     goroutines.sort_by_key(|goroutine| (rank(goroutine), std::cmp::Reverse(goroutine.id.parse::<u64>().ok())));
     let has_suspect = goroutines.iter().any(|goroutine| matches!(rank(goroutine), Rank::Request | Rank::Blocked));
     dumps::counted(goroutines.into_iter().map(|goroutine| {

@@ -8,7 +8,7 @@ pub(super) const ADVICE: &[(Advice, &str)] = &[
         "Await Runner::wait or Runner::shutdown before main returns or calls process::exit. Look for another signal \
          listener or a select that ends main first.",
     ),
-    (Advice::MendTask, "Mend the error. If the service can do without this task, register it with Step::optional."),
+    (Advice::MendTask, "Correct the error. If the service can do without this task, register it with Step::optional."),
     (
         Advice::OneListener,
         "Remove the tokio::signal listener, and await Runner::stopping or a step's token instead. Give actix's \

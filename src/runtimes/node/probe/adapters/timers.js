@@ -32,7 +32,7 @@ function remember(made) {
 }
 
 /**
- * Timeouts are too many to follow while the app serves, so this is told of them by the hooks.
+ * Timeouts are too many to follow while the app serves, so only those that the async hooks report are noted.
  * @param {any} timer
  */
 function onTimer(timer) {

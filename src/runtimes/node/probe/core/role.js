@@ -24,7 +24,7 @@ let heldBack = [];
 /** @type {(() => void)[]} */
 const onAnnounce = [];
 
-/** @param {number} [owner] The process that frames the journal, unless this one does. */
+/** @param {number} [owner] The process that writes `launch` and `exit`, unless this one does. */
 function join(owner) {
   launched = owner === undefined;
   if (owner !== undefined) {

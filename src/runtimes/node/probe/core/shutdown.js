@@ -8,7 +8,8 @@ const role = require('./role');
 
 /**
  * @typedef {'prepare' | 'enter' | 'look' | 'leave'} Moment
- * The parts register for the other moments; this process learns of the shutdown; looks around, four times a second; is about to end.
+ * `prepare`: the parts register for the other moments. `enter`: this process learns of the shutdown.
+ * `look`: four times a second from then on. `leave`: the process is about to end.
  */
 
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT', process.env.LASTGASP_JOURNAL_SIGNAL || 'SIGTERM'];

@@ -1,5 +1,5 @@
 'use strict';
-// Tells the ways apart in which a process ends.
+// Finds out how the process ends: by an exit, a crash, a signal of its own, or with nothing left to do.
 
 const context = require('../core/context');
 const leaving = require('../core/leaving');

@@ -1,5 +1,5 @@
 'use strict';
-// What the root process does when no supervisor frames the journal.
+// What the root process does when no supervisor writes `launch` and `exit`.
 
 const fs = require('node:fs');
 const path = require('node:path');

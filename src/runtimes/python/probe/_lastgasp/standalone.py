@@ -1,4 +1,4 @@
-"""What the first process does when no supervisor frames the journal."""
+"""What the first process does when no supervisor writes `launch` and `exit`."""
 
 from __future__ import annotations
 
