@@ -18,7 +18,6 @@ _set_handler = _signal.signal
 _get_handler = _signal.getsignal
 
 
-
 def _hear(number: int) -> bool:
     """Whether a signal is part of the service's shutdown. The app may also send one to a child at any time."""
     if not journal.has_begun():
