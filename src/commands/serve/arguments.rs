@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Error};
+use anyhow::Context;
 use clap::Args;
 
 use super::{Options, StateLocation, serve};
@@ -23,7 +23,7 @@ Example:
 #[derive(Args)]
 #[command(after_help = HELP)]
 pub struct ServeArguments {
-    /// The address to serve on. Off loopback a hub needs LASTGASP_TOKEN
+    /// The address to serve on. On any address but loopback, a hub needs LASTGASP_TOKEN
     #[arg(long, env = "LASTGASP_LISTEN", value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
     /// Where the store is kept [default: ~/.local/state/lastgasp, or .lastgasp in the watched directory]
@@ -47,7 +47,7 @@ impl ServeArguments {
     pub fn execute(self) -> anyhow::Result<u8> {
         log::start();
         let Self { listen, state_dir, watch, push, linger, lost_after } = self;
-        let push = push.as_deref().map(Push::new).transpose().map_err(Error::msg).context("--push")?;
+        let push = push.as_deref().map(Push::new).transpose().context("--push")?;
         let listener = bind(&listen)?;
         let doing = match (&watch, &push) {
             (None, _) => "hub".to_owned(),

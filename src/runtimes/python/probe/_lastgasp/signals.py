@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 _set_handler = _signal.signal
 _get_handler = _signal.getsignal
 
-_COROUTINE_FLAG = 0x80
-
 
 def _hear(number: int) -> bool:
     """Whether a signal is part of the service's shutdown. The app may also send one to a child at any time."""
@@ -109,7 +107,7 @@ def _loop_owner(number: Any, callback: Any) -> owners.Owner | None:
         return None
     owner = owners.owner_of(callback)
     # The loop refuses a coroutine function, and must see it to do so.
-    return None if owner.code and owner.code.co_flags & _COROUTINE_FLAG else owner
+    return None if owner.code and places.is_coroutine(owner.code) else owner
 
 
 def watch() -> None:
