@@ -1,9 +1,11 @@
 //! Reads one line of a journal, and says what is wrong with one that cannot be read.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Entry, Event, MAX_LINE_BYTES};
+use super::{Entry, Event, MAX_LINE_BYTES, mask_line};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Later than this (the year 2286), `t` is milliseconds or nonsense.
@@ -20,6 +22,19 @@ pub struct Line<'a> {
     pub json: &'a [u8],
     /// What could not be read. It never quotes a value.
     pub problem: Option<String>,
+}
+
+impl Line<'_> {
+    /// The same line, with every text of its entry masked.
+    #[must_use]
+    pub fn masked(mut self) -> Self {
+        if self.entry.is_some()
+            && let Cow::Owned(masked) = mask_line(self.json)
+        {
+            self.entry = read_line(&masked).entry;
+        }
+        self
+    }
 }
 
 /// The lines of `bytes`, each with its line feed if it has one.

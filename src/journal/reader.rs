@@ -1,14 +1,11 @@
 //! Turns a journal's bytes into entries, whatever state the file is in.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::{
-    Entry, Event, Line, Lost, MAX_JOURNAL_BYTES, Progress, RedactingReader, Stage, lines, lives, mask_line, read_line,
-};
+use super::{Entry, Event, Line, Lost, MAX_JOURNAL_BYTES, Progress, RedactingReader, Stage, lines, lives, read_line};
 
 /// A file may be this large with earlier lives and reloads.
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -54,12 +51,8 @@ impl Journal {
     }
 
     /// Adds one more line, masked.
-    pub fn add(&mut self, Line { mut entry, json, problem }: Line) {
-        if entry.is_some()
-            && let Cow::Owned(masked) = mask_line(json)
-        {
-            entry = read_line(&masked).entry;
-        }
+    pub fn add(&mut self, line: Line) {
+        let Line { entry, json, problem } = line.masked();
         self.unreadable_lines += usize::from(problem.is_some());
         self.first_problem = self.first_problem.take().or(problem);
         match entry {

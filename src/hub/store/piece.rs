@@ -1,13 +1,12 @@
 //! A piece of a journal on its way into the store, and why it may be refused.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::Verdict;
 use crate::delivery::Part;
-use crate::journal::{Line, lines, mask_line, read_line};
+use crate::journal::{Line, lines, read_line};
 
 /// As much of a sender's [`Part`] as the store takes at once.
 pub struct Piece {
@@ -38,13 +37,8 @@ impl Piece {
 /// Lines from the journal's start are masked, since a verdict may rest on them. Later ones are read again for that.
 pub(super) fn parse_lines(bytes: &[u8], offset: usize) -> Vec<(usize, Line<'static>)> {
     let parse = |bytes: &[u8]| {
-        let Line { mut entry, json, problem } = read_line(bytes);
-        if offset == 0
-            && entry.is_some()
-            && let Cow::Owned(masked) = mask_line(json)
-        {
-            entry = read_line(&masked).entry;
-        }
+        let line = read_line(bytes);
+        let Line { entry, problem, .. } = if offset == 0 { line.masked() } else { line };
         (bytes.ends_with(b"\n") || entry.is_some()).then_some((bytes.len(), Line { entry, problem, json: &[] }))
     };
     lines(bytes).filter_map(parse).collect()
