@@ -1,6 +1,7 @@
 //! A service's totals as OTLP metrics, with the names and labels that `/metrics` gives them.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest as Request;
 use opentelemetry_proto::tonic::common::v1::KeyValue;
@@ -27,7 +28,9 @@ pub struct Cumulative<'a> {
 }
 
 /// What all points of a request share.
-struct Window {
+struct Shared {
+    /// Alerts are grouped by this label, and Prometheus does not copy a resource's attributes to its series.
+    namespace: Option<KeyValue>,
     start: u64,
     end: u64,
     temporality: AggregationTemporality,
@@ -66,7 +69,7 @@ impl Cumulative<'_> {
         let start = nanos(self.totals.first_seen().min(now));
         // A series has one writer. With the pod as the instance, a store that serves many pods would have none.
         let resource = resource_of(self.service, Some(self.store), None, self.extra);
-        request(resource, families, &Window { start, end: nanos(now), temporality: AggregationTemporality::Cumulative })
+        request(resource, families, start..nanos(now), AggregationTemporality::Cumulative)
     }
 }
 
@@ -75,13 +78,20 @@ pub fn delta(report: &Report, extra: &[(String, String)]) -> Request {
     let ended = report.began_at + report.duration_seconds;
     let mut totals = Totals::default();
     totals.service(&report.service).count_shutdown(report, ended);
-    let window =
-        Window { start: nanos(report.began_at), end: nanos(ended), temporality: AggregationTemporality::Delta };
-    request(resource(report, extra), &totals.families(), &window)
+    let time = nanos(report.began_at)..nanos(ended);
+    request(resource(report, extra), &totals.families(), time, AggregationTemporality::Delta)
 }
 
-fn request(resource: Resource, families: &[MetricFamily], window: &Window) -> Request {
-    let metrics = families.iter().map(|family| metric(family, window)).collect();
+fn request(
+    resource: Resource,
+    families: &[MetricFamily],
+    time: Range<u64>,
+    temporality: AggregationTemporality,
+) -> Request {
+    let namespace = resource.attributes.iter().find(|attribute| attribute.key == "k8s.namespace.name");
+    let namespace = namespace.map(|attribute| KeyValue { key: "namespace".to_owned(), ..attribute.clone() });
+    let shared = &Shared { namespace, start: time.start, end: time.end, temporality };
+    let metrics = families.iter().map(|family| metric(family, shared)).collect();
     let scope_metrics = vec![ScopeMetrics { scope: scope(), metrics, ..ScopeMetrics::default() }];
     Request {
         resource_metrics: vec![ResourceMetrics { resource: Some(resource), scope_metrics, ..Default::default() }],
@@ -89,20 +99,20 @@ fn request(resource: Resource, families: &[MetricFamily], window: &Window) -> Re
 }
 
 /// It has no unit, since its name has one and Prometheus would add another.
-fn metric(family: &MetricFamily, window: &Window) -> Metric {
+fn metric(family: &MetricFamily, shared: &Shared) -> Metric {
     let samples = family.get_metric().iter();
-    let aggregation_temporality = window.temporality.into();
+    let aggregation_temporality = shared.temporality.into();
     let data = match family.get_field_type() {
         MetricType::COUNTER => {
-            let data_points = samples.map(|sample| number(sample, sample.get_counter().get_value(), window)).collect();
+            let data_points = samples.map(|sample| number(sample, sample.get_counter().get_value(), shared)).collect();
             Data::Sum(Sum { data_points, aggregation_temporality, is_monotonic: true })
         }
         MetricType::HISTOGRAM => {
-            let data_points = samples.map(|sample| histogram(sample, window)).collect();
+            let data_points = samples.map(|sample| histogram(sample, shared)).collect();
             Data::Histogram(Histogram { data_points, aggregation_temporality })
         }
         _ => Data::Gauge(Gauge {
-            data_points: samples.map(|sample| number(sample, sample.get_gauge().get_value(), window)).collect(),
+            data_points: samples.map(|sample| number(sample, sample.get_gauge().get_value(), shared)).collect(),
         }),
     };
     Metric {
@@ -114,23 +124,23 @@ fn metric(family: &MetricFamily, window: &Window) -> Metric {
 }
 
 /// To Prometheus an empty label is none.
-fn attributes(sample: &Sample) -> Vec<KeyValue> {
+fn attributes(sample: &Sample, shared: &Shared) -> Vec<KeyValue> {
     let labels = sample.get_label().iter().filter(|label| !label.value().is_empty());
-    labels.map(|label| text(label.name(), label.value())).collect()
+    labels.map(|label| text(label.name(), label.value())).chain(shared.namespace.clone()).collect()
 }
 
-fn number(sample: &Sample, value: f64, window: &Window) -> NumberDataPoint {
+fn number(sample: &Sample, value: f64, shared: &Shared) -> NumberDataPoint {
     NumberDataPoint {
-        attributes: attributes(sample),
-        start_time_unix_nano: window.start,
-        time_unix_nano: window.end,
+        attributes: attributes(sample, shared),
+        start_time_unix_nano: shared.start,
+        time_unix_nano: shared.end,
         value: Some(Value::AsDouble(value)),
         ..NumberDataPoint::default()
     }
 }
 
 /// OTLP counts each bucket by itself, where Prometheus counts all up to its bound.
-fn histogram(sample: &Sample, window: &Window) -> HistogramDataPoint {
+fn histogram(sample: &Sample, shared: &Shared) -> HistogramDataPoint {
     let histogram = sample.get_histogram();
     let count = histogram.get_sample_count();
     let mut bucket_counts = Vec::new();
@@ -141,9 +151,9 @@ fn histogram(sample: &Sample, window: &Window) -> HistogramDataPoint {
         below = up_to;
     }
     HistogramDataPoint {
-        attributes: attributes(sample),
-        start_time_unix_nano: window.start,
-        time_unix_nano: window.end,
+        attributes: attributes(sample, shared),
+        start_time_unix_nano: shared.start,
+        time_unix_nano: shared.end,
         count,
         sum: Some(histogram.get_sample_sum()),
         bucket_counts,

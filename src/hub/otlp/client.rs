@@ -98,7 +98,7 @@ impl Client {
     ) -> Result<(), Failure> {
         let Backend { url, protocol, headers, gzip, .. } = &self.backend;
         let (kind, mut body) = match protocol {
-            Protocol::Json => ("application/json", serde_json::to_vec(&message).expect("OTLP has string keys")),
+            Protocol::Json => ("application/json", to_json(&message)),
             _ => ("application/x-protobuf", message.encode_to_vec()),
         };
         let mut request = Request::post(url).header(CONTENT_TYPE, kind);
@@ -124,7 +124,9 @@ impl Client {
             StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED => {
                 Err(Failure::Unsupported(format!("status {}", head.status)))
             }
-            status if !status.is_success() => Err(Failure::Rejected(format!("status {status}"))),
+            status if !status.is_success() => {
+                Err(Failure::Rejected(refusal(status, head.headers.get(CONTENT_TYPE), &body)))
+            }
             _ if *protocol == Protocol::Json => read_json(&serde_json::from_slice(&body).unwrap_or_default()),
             _ => read(Response::decode(body).unwrap_or_default()),
         }
@@ -155,6 +157,40 @@ fn connect(Backend { url, protocol, authorities, .. }: &Backend) -> Transport {
     }
     let connector = tls_connector(url, authorities.clone(), Vec::new());
     Transport::Http(Box::new(HttpClient::builder(TokioExecutor::new()).build(connector)))
+}
+
+/// The crate writes `null` for a field that is not set, and Prometheus and the OpenTelemetry Collector refuse that.
+fn to_json(message: &impl Serialize) -> Vec<u8> {
+    fn remove_nulls(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(remove_nulls);
+            }
+            _ => {}
+        }
+    }
+    let mut json = serde_json::to_value(message).expect("OTLP has string keys");
+    remove_nulls(&mut json);
+    json.to_string().into()
+}
+
+/// The status, with the first line of the backend's reason. Prometheus gives that as plain text.
+fn refusal(status: StatusCode, kind: Option<&HeaderValue>, body: &[u8]) -> String {
+    let reason = match kind.and_then(|kind| kind.to_str().ok()?.split(';').next()) {
+        Some("text/plain") => String::from_utf8_lossy(body).into_owned(),
+        Some("application/x-protobuf") => tonic_types::Status::decode(body).unwrap_or_default().message,
+        Some("application/json") => {
+            let answer: Value = serde_json::from_slice(body).unwrap_or_default();
+            answer["message"].as_str().unwrap_or_default().to_owned()
+        }
+        _ => String::new(),
+    };
+    match reason.lines().next() {
+        Some(line) => format!("status {status}: {}", mask(line)),
+        None => format!("status {status}"),
+    }
 }
 
 fn retry_after(header: &HeaderValue) -> Option<Duration> {
@@ -199,4 +235,19 @@ fn read_json(response: &Value) -> Result<(), Failure> {
 /// With nothing rejected, the message is only advice.
 fn rejection(count: i64, message: &str) -> Result<(), Failure> {
     if count == 0 { Ok(()) } else { Err(Failure::Rejected(mask(&format!("{count} of its items: {message}")))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_gives_the_backend_s_reason_without_its_secrets() {
+        let said = |kind, body: &[u8]| refusal(StatusCode::BAD_REQUEST, Some(&HeaderValue::from_static(kind)), body);
+        let status = tonic_types::Status { message: "too old".to_owned(), ..Default::default() };
+        assert_eq!(said("application/x-protobuf", &status.encode_to_vec()), "status 400 Bad Request: too old");
+        assert_eq!(said("application/json", br#"{"message":"too old"}"#), "status 400 Bad Request: too old");
+        assert_eq!(said("text/plain; charset=utf-8", b"bad token=x1\nmore"), "status 400 Bad Request: bad token=***");
+        assert_eq!(said("text/html", b"<html>"), "status 400 Bad Request");
+    }
 }

@@ -206,6 +206,8 @@ async fn over_http<R: Export>(
         body = plain.into();
     }
     let is_json = headers["content-type"] == "application/json";
+    // Prometheus and the OpenTelemetry Collector refuse a null.
+    assert!(!is_json || !String::from_utf8_lossy(&body).contains(":null"));
     let request: R = if is_json { serde_json::from_slice(&body).unwrap() } else { Message::decode(body).unwrap() };
     let response = backend.take(headers, request).await?;
     Ok(match response.partial_success.as_ref().filter(|_| is_json) {

@@ -117,7 +117,8 @@ fn one_signal_that_waits_for_its_backend_holds_up_no_other_and_keeps_no_thread_b
 #[test]
 fn a_real_receiver_counts_each_shutdown_once_from_run_alone_and_from_a_hub_that_repeats_its_totals() {
     let (receiver, endpoint) = Prometheus::receiving_otlp();
-    let variables = [("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", endpoint)];
+    let namespace = ("OTEL_RESOURCE_ATTRIBUTES", "k8s.namespace.name=shop".to_owned());
+    let variables = [("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", endpoint), namespace];
     let await_value = |query: &str, is_right: &dyn Fn(f64) -> bool| {
         eventually(query, || {
             // VictoriaMetrics shows new samples only after a flush.
@@ -145,7 +146,9 @@ fn a_real_receiver_counts_each_shutdown_once_from_run_alone_and_from_a_hub_that_
     }
     await_count("shutdowns", "api", 4.0);
     await_count("starts", "api", 4.0);
-    assert_eq!(receiver.query("sum(increase(lastgasp_shutdowns_total[1h]))")[0].1, 4.0);
+    // Prometheus extrapolates by up to half.
+    let increase = receiver.query("sum(increase(lastgasp_shutdowns_total[1h]))")[0].1;
+    assert!((4.0..=6.0).contains(&increase), "{increase}");
 
     let mut hub = Hub::start_with(|command| command.envs(variables).env("OTEL_METRIC_EXPORT_INTERVAL", "100"));
     let journal = timed_out().replace("api", "orders");
@@ -159,5 +162,6 @@ fn a_real_receiver_counts_each_shutdown_once_from_run_alone_and_from_a_hub_that_
     let bucket = |le: &str| receiver.query(&format!(r#"lastgasp_dispose_duration_seconds_bucket{{le="{le}"}}"#))[0].1;
     assert_eq!([bucket("1"), bucket("2.5"), bucket("+Inf")], [0.0, 2.0, 2.0]);
     let recent = r#"time() - lastgasp_last_finding_timestamp_seconds{code="dispose-timeout", component="queue"} < 600"#;
-    assert_eq!(receiver.query(recent).len(), 1);
+    let namespaces: Vec<_> = receiver.query(recent).iter().map(|(labels, _)| labels["namespace"].clone()).collect();
+    assert_eq!(namespaces, ["shop"]);
 }
