@@ -59,7 +59,9 @@ impl Access {
                     Refusal::new(StatusCode::UNAUTHORIZED, "send LASTGASP_TOKEN as a Bearer token or a Basic password");
                 Some(([(WWW_AUTHENTICATE, r#"Basic realm="lastgasp", charset="UTF-8""#)], denial).into_response())
             }
-            Self::Nobody => forbidden("off loopback this needs LASTGASP_TOKEN to be set"),
+            Self::Nobody => {
+                forbidden("this address is open to the network, so it serves this only if LASTGASP_TOKEN is set")
+            }
             Self::Local => match request.headers().typed_get::<Host>().filter(names_this_machine) {
                 // A page can point its own name at 127.0.0.1, and is then its own origin.
                 None => forbidden("without LASTGASP_TOKEN the host must be localhost or a loopback address"),

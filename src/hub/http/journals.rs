@@ -42,7 +42,7 @@ pub(super) struct Taken {
 pub(super) async fn take(State(state): Shared, request: Request) -> Result<Json<Taken>, Refusal> {
     let hub = state.hub()?;
     if !state.takes_journals {
-        return Err(Refusal::not_found("this is no hub; push to `lastgasp serve`"));
+        return Err(Refusal::not_found("this address takes no journals; push to `lastgasp serve`"));
     }
     let (head, mut body) = request.into_parts();
     let id = head.uri.path().strip_prefix(PATH).unwrap_or_default();

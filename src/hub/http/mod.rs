@@ -63,7 +63,7 @@ pub struct HttpState {
 type Shared = State<Arc<HttpState>>;
 
 impl HttpState {
-    /// Serves only the probes and our own health on `address`.
+    /// Serves only `/healthz`, `/readyz` and our own metrics on `address`.
     pub fn new(address: SocketAddr, health: Health) -> Self {
         Self {
             access: Access::new(address),

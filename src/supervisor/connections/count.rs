@@ -119,7 +119,7 @@ impl Count {
         if has_any && (self.has_gaps || self.has_unclear) {
             entries.push(Entry::now(Event::Unanswered(Unanswered { count: 0, port: None, at_least: true })));
         } else if self.has_gaps {
-            entries.push(super::unobserved("more closed at once than the kernel could tell of".to_owned()));
+            entries.push(super::unobserved("so many closed at once that the kernel dropped its notices".to_owned()));
         }
         entries
     }
