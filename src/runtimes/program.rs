@@ -96,7 +96,8 @@ pub fn read_text(path: &Path) -> Option<String> {
     Some(head(path, MAX_TEXT_BYTES)?.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn head(path: &Path, limit: u64) -> Option<String> {
+/// The first `limit` bytes of a regular file, as text.
+pub fn head(path: &Path, limit: u64) -> Option<String> {
     // Reading a pipe or a device would take the app's input.
     if !path.is_file() {
         return None;

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::bail;
 
-use crate::runtimes::launchers::tool_of_script;
-use crate::runtimes::program::{Program, read_text};
+use super::start_texts::{StartTexts, split};
+use crate::runtimes::program::read_text;
+use crate::runtimes::tooling::Invocation;
 
 /// How Node can be given the probe.
 pub(super) enum Loading {
@@ -15,17 +16,29 @@ pub(super) enum Loading {
     ByArgument,
 }
 
-/// How `program` can load the probe and still run as it does without it.
-pub(super) fn safe_loading(program: &Program, node_options: &str) -> anyhow::Result<Loading> {
+/// How the command can load the probe and still run as it does without it.
+pub(super) fn safe_loading(invocation: &Invocation, node_options: &str) -> anyhow::Result<Loading> {
+    let program = invocation.program();
     let arguments: Vec<_> = program.arguments.iter().map(|argument| argument.to_string_lossy()).collect();
-    if arguments.iter().any(|word| matches!(word.rsplit('/').next(), Some("chroot" | "bwrap" | "firejail"))) {
-        bail!("the command changes its root directory");
-    }
-    let scripts = start_scripts(program);
+    let StartTexts { scripts, files, starts_node, is_partial } = StartTexts::of(&program);
     let mut words: Vec<&str> = arguments.iter().flat_map(|argument| argument.splitn(2, '=')).collect();
     words.extend(split(&scripts).chain(split(node_options)));
-    if words.iter().copied().any(restricts_loading) {
+    if words.iter().any(|word| matches!(word.rsplit('/').next(), Some("chroot" | "bwrap" | "firejail"))) {
+        bail!("the command changes its root directory");
+    }
+
+    // Anything between us and Node may take flags from its code, from a file or from a variable.
+    let is_direct = matches!(program.name(), "node" | "nodejs") && scripts.is_empty();
+    let values = std::env::vars_os().filter(|_| !is_direct).map(|(_, value)| value.to_string_lossy().into_owned());
+    let values: Vec<_> = values.collect();
+    let code = arguments.iter().map(|argument| &**argument).filter(|_| !is_direct);
+    let elsewhere = values.iter().map(String::as_str).chain(code).chain([&*files]).flat_map(split);
+    if words.iter().copied().chain(elsewhere).any(restricts_loading) {
         bail!("Node's permission model or policy manifest is on");
+    }
+    // Node does not start without its preloads, so in production it gets one only on a way that has been read.
+    if !invocation.rehearsal && (is_partial || !starts_node) {
+        bail!("it cannot be read how the command starts Node");
     }
 
     // Node takes options from its settings files, and a script its default, only while the variable is not set.
@@ -39,8 +52,7 @@ pub(super) fn safe_loading(program: &Program, node_options: &str) -> anyhow::Res
     if settings.iter().any(|text| text.contains("permission") || text.contains("experimental-policy")) {
         bail!("Node's permission model or policy manifest is on");
     }
-    let starts_node_itself = matches!(program.name(), "node" | "nodejs") && scripts.is_empty();
-    if !starts_node_itself {
+    if !is_direct {
         bail!("setting NODE_OPTIONS would displace the app's own options");
     }
     Ok(Loading::ByArgument)
@@ -68,24 +80,4 @@ fn has_default_options(script: &str) -> bool {
     let mut defaults = script.split("${NODE_OPTIONS").skip(1);
     defaults
         .any(|rest| rest.trim_start_matches(':').strip_prefix(['-', '=']).is_some_and(|value| !value.starts_with('}')))
-}
-
-/// The text of the shell script that the command is, and of the package's scripts if it runs those.
-fn start_scripts(program: &Program) -> String {
-    let mut text = program.shell_text().unwrap_or_default();
-    let runs_scripts = |word: &str| word == "--run" || matches!(tool_of_script(word), Some("npm" | "pnpm" | "yarn"));
-    let mut arguments = program.arguments.iter().filter_map(|argument| argument.to_str());
-    if arguments.any(runs_scripts) || split(&text).any(runs_scripts) {
-        text.extend(package_scripts());
-    }
-    text
-}
-
-fn package_scripts() -> Option<String> {
-    let package: serde_json::Value = serde_json::from_str(&read_text("package.json".as_ref())?).ok()?;
-    Some(package["scripts"].as_object()?.values().flat_map(|script| ["\n", script.as_str().unwrap_or("")]).collect())
-}
-
-fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split([' ', '\t', '\r', '\n', ';', '=', '"', '\'']).filter(|word| !word.is_empty())
 }

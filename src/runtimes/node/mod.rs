@@ -6,6 +6,8 @@ mod bundle;
 #[cfg(feature = "cli")]
 mod hazards;
 #[cfg(feature = "cli")]
+mod start_texts;
+#[cfg(feature = "cli")]
 mod tooling;
 
 #[cfg(feature = "cli")]

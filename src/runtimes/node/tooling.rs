@@ -54,7 +54,7 @@ impl Tooling for NodeTooling {
     fn load_probe(&self, directory: &Path, invocation: &mut Invocation) -> anyhow::Result<()> {
         let path = directory.join(PROBE);
         let existing = invocation.variable("NODE_OPTIONS");
-        match safe_loading(&invocation.program(), &existing.to_string_lossy())? {
+        match safe_loading(invocation, &existing.to_string_lossy())? {
             Loading::ByArgument => _ = invocation.arguments.splice(1..1, ["--require".into(), path.into()]),
             Loading::ByVariable => {
                 let quoted = path.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);

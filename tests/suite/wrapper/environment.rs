@@ -45,8 +45,7 @@ fn the_app_s_environment_gains_the_journal_and_the_probe_and_nothing_else() {
         printed.split('\0').filter_map(pair).filter(|(name, _)| name != MARK_VARIABLE).collect()
     };
     let mut wrapped = variables(&mut scene.run("", &["env", "-0"]));
-    for added in ["LASTGASP_JOURNAL", "LASTGASP_JOURNAL_OWNER", "LASTGASP_JOURNAL_START", "NODE_OPTIONS", "PYTHONPATH"]
-    {
+    for added in ["LASTGASP_JOURNAL", "LASTGASP_JOURNAL_OWNER", "LASTGASP_JOURNAL_START", "PYTHONPATH"] {
         wrapped.remove(added).expect(added);
     }
     assert!(wrapped == variables(scene.command("env").arg("-0")), "the variables differ");

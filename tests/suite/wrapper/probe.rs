@@ -79,9 +79,7 @@ fn the_options_in_node_s_config_file_stay_in_force() {
 #[test]
 fn it_is_skipped_wherever_the_permission_model_is_switched_on() {
     let scene = scene();
-    let is_stable = finished(scene.command("node").args(["--permission", "-e", ""])).status == 0;
-    let flag = if is_stable { "--permission" } else { "--experimental-permission" };
-    let flags = format!("{flag} --allow-fs-read={}", scene.path("").canonicalize().unwrap().join("app.js").display());
+    let flags = permission_flags(&scene, "node");
     let node = format!("node {flags} app.js");
     scene.write("start.sh", &format!("exec {node}"));
     scene.write("package.json", &format!(r#"{{"scripts": {{"start": "{node}"}}}}"#));
@@ -90,6 +88,59 @@ fn it_is_skipped_wherever_the_permission_model_is_switched_on() {
     }
     is_skipped(scene.run("", &["node", "app.js"]).env("NODE_OPTIONS", flags), "permission model");
     works(&mut scene.run("", &["node", "app.js", "--permissions-file", "roles.json"]));
+}
+
+/// The flags that turn the permission model on, and let `node` read only the scene.
+fn permission_flags(scene: &Scene, node: &str) -> String {
+    let is_stable = finished(scene.command(node).args(["--permission", "-e", ""])).status == 0;
+    let flag = if is_stable { "--permission" } else { "--experimental-permission" };
+    format!("{flag} --allow-fs-read={}", scene.path("app.js").canonicalize().unwrap().display())
+}
+
+#[test]
+fn node_starts_however_far_from_the_command_it_gets_the_permission_model() {
+    let scene = scene();
+    scene.write("bin/start.sh", r#"here=$(dirname "$0"); exec sh "$here/middle.sh""#);
+    scene.write("bin/middle.sh", r#"exec sh "$(dirname "$0")/last.sh""#);
+    scene.write("from-file.sh", "exec $NODE $(cat flags) app.js || node");
+    scene.write("from-variable.sh", "exec $NODE $FLAGS app.js || node");
+    scene.write("package.json", r#"{"scripts": {"start": "sh bin/start.sh", "api": "npm start --prefix api"}}"#);
+    scene.write("api/package.json", r#"{"scripts": {"start": "sh ./serve.sh"}}"#);
+    let newest = repo(".tools/node24/bin/node");
+    for node in ["node", newest.to_str().unwrap()] {
+        let flags = permission_flags(&scene, node);
+        let line = format!("exec {node} {flags} app.js");
+        scene.write("bin/last.sh", &line).write("flags", &flags).write("api/serve.sh", &format!("cd ..; {line}"));
+        let words: Vec<_> = line.split(' ').skip(1).collect();
+        scene.write("launch.py", &format!("import os\nos.execvp({node:?}, {words:?})"));
+        let source = format!("#include <stdlib.h>\nint main() {{ return !!system({line:?}); }}");
+        assert_eq!(finished(scene.write("launch.c", &source).command("cc").arg("launch.c")).status, 0);
+
+        let starts = |app: &str, variable: &str| {
+            let mut run = scene.run("", &app.split(' ').collect::<Vec<_>>());
+            let ended =
+                finished(run.envs([("NODE", node), ("FLAGS", variable), ("npm_config_update_notifier", "false")]));
+            assert!(ended.status == 0 && ended.stdout.contains("probe false"), "{node}, {app}: {ended:#?}");
+        };
+        for app in ["sh bin/start.sh", "npm start", "sh from-file.sh", "python3 launch.py", "./a.out"] {
+            starts(app, "");
+        }
+        starts("sh from-variable.sh", &flags);
+        // Only the probe in npm comes to know of this package.
+        scene.write("bin/last.sh", "");
+        starts("npm run api", "");
+    }
+}
+
+#[test]
+fn it_works_behind_scripts_and_launchers_that_can_be_read() {
+    let scene = scene();
+    scene
+        .write("start.sh", "# Not with --permission.\ncd bin && exec sh last.sh")
+        .write("bin/last.sh", "node ../app.js");
+    scene.write("launch.py", "import os\nos.execvp('node', ['node', 'app.js'])");
+    works(&mut scene.run("", &["sh", "start.sh"]));
+    works(&mut scene.run("", &["python3", "launch.py"]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 // NODE_OPTIONS displaces the options in its configuration and environment files.
 
 const { existsSync, readFileSync, statSync } = require('node:fs');
-const { resolve } = require('node:path');
+const { dirname, resolve } = require('node:path');
 const ancestry = require('../core/ancestry');
 const { before, subscribe } = require('../core/patch');
 const signals = require('./signals');
@@ -13,7 +13,10 @@ const HARMED_FLAG = /--(?:experimental-)?(?:permission|policy|(?:default-)?confi
 const LOSES_ACCESS = /(?:^|[\s/])(?:su|sudo|gosu|su-exec|runuser|setpriv|chroot|bwrap|firejail)\s/;
 const ENVIRONMENT_FILE = /--env-file(?:-if-exists)?[=\s]+["']?([^\s"']+)/g;
 const STARTS_NODE = /(?:^|[\s/])(?:node|nodejs|npm|npx|pnpm|yarn|tsx)(?:["'\s]|$)/;
+const SCRIPT_NAME = /(?<![\w$./-])(?=[\w$.-]*\/|[\w.-]+\.sh\b)[\w$./-]+/g;
 const PRELOAD = /(?:^|\s)(?:--require|-r)[=\s]+("(?:\\.|[^"])*"|\S+)/g;
+const MAX_SCRIPTS = 16;
+const MAX_SCRIPT_BYTES = 256 << 10;
 
 const firstUser = process.geteuid?.();
 
@@ -33,6 +36,37 @@ function loadsOptions(command, directory) {
   });
 }
 
+/**
+ * A command, followed by the shell scripts that it names and those that they name.
+ * @param {string} command
+ * @param {string} directory
+ */
+function withScripts(command, directory) {
+  const texts = new Map([[resolve(directory, 'command'), command]]);
+  for (const [source, text] of texts) {
+    for (const [name] of text.matchAll(SCRIPT_NAME)) {
+      const besideIt = resolve(dirname(source), name.replace(/^(?:\$\w+)?\//, ''));
+      for (const path of [resolve(directory, name), besideIt]) {
+        const script = texts.has(path) || texts.size > MAX_SCRIPTS ? undefined : shellScript(path);
+        if (script) texts.set(path, script.replace(/^\s*#.*/gm, ''));
+      }
+    }
+  }
+  return [...texts.values()].join('\n');
+}
+
+/** @param {string} path */
+function shellScript(path) {
+  try {
+    const file = statSync(path, { throwIfNoEntry: false });
+    if (!file?.isFile() || file.size > MAX_SCRIPT_BYTES || !(path.endsWith('.sh') || file.mode & 0o111)) return;
+    const text = readFileSync(path, 'utf8');
+    return path.endsWith('.sh') || /^#!.*sh\b/.test(text) ? text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** @param {{ file: string, args?: string[], envPairs?: string[], cwd?: string, uid?: number, gid?: number }} options */
 function protect({ file, args = [], envPairs = [], cwd, uid, gid }) {
   const index = envPairs.findIndex((pair) => pair.startsWith(VARIABLE));
@@ -42,9 +76,10 @@ function protect({ file, args = [], envPairs = [], cwd, uid, gid }) {
   if (index < 0 && argument < 0) return;
   const command = `${file} ${args.join(' ')} ${value}`;
   const switchesUser = typeof (uid ?? gid) === 'number' || process.geteuid?.() !== firstUser;
-  // What a script goes on to start cannot be seen from here. Only a launcher's scripts are taken to be the app.
+  // What another program goes on to start cannot be seen from here. Only a launcher's scripts are taken to be the app.
   const isVisible = ancestry.isTool || file === process.execPath || STARTS_NODE.test(command);
-  const isHarmed = HARMED_FLAG.test(command) || LOSES_ACCESS.test(command) || loadsOptions(command, cwd ?? '.');
+  const text = isVisible && file !== process.execPath ? withScripts(command, cwd ?? '.') : command;
+  const isHarmed = HARMED_FLAG.test(text) || LOSES_ACCESS.test(command) || loadsOptions(text, cwd ?? '.');
   if (isVisible && !switchesUser && !isHarmed && existsSync(__filename)) return;
 
   if (argument >= 0) args.splice(argument - 1, 2);
