@@ -14,6 +14,16 @@ const GOODBYE_MILLIS: u32 = 60;
 /// No request is this short, and protocols' greetings and acks are.
 const REQUEST_BYTES: u64 = 24;
 
+/// A request that is no upload comes in at most this many writes: its head, its body and the body's end.
+const REQUEST_SEGMENTS: u32 = 3;
+
+/// An upload fills its segments, and comes at this pace at least.
+const UPLOAD_SEGMENT_BYTES: u64 = 500;
+const UPLOAD_BYTES_PER_MILLI: u64 = 50;
+
+/// A client that had been silent for this long at the signal expects no answer.
+const PATIENCE_MILLIS: u32 = 300_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Client {
     Idle,
@@ -26,6 +36,9 @@ pub(super) fn judge(traffic: Traffic, millis_since_signal: u32) -> Client {
     let Traffic { data_segments_in: received, data_segments_out: sent, .. } = traffic;
     if received == 0 {
         return Client::Idle;
+    }
+    if is_one_way(traffic) || traffic.millis_since_received.saturating_sub(millis_since_signal) > PATIENCE_MILLIS {
+        return Client::Unclear;
     }
     if sent == 0 {
         return Client::Waiting;
@@ -54,6 +67,16 @@ pub(super) fn judge(traffic: Traffic, millis_since_signal: u32) -> Client {
         _ => true,
     };
     if is_waiting { Client::Waiting } else { Client::Unclear }
+}
+
+/// Whether the client went on sending without waiting for answers, as one that ships logs or metrics does.
+fn is_one_way(traffic: Traffic) -> bool {
+    let Traffic { data_segments_in: received, data_segments_out: sent, bytes_in, .. } = traffic;
+    // With nothing sent, that time is the connection's age.
+    let sending_millis = traffic.millis_since_sent.saturating_sub(traffic.millis_since_received);
+    let is_upload = bytes_in / u64::from(received) >= UPLOAD_SEGMENT_BYTES
+        && bytes_in >= UPLOAD_BYTES_PER_MILLI * u64::from(sending_millis);
+    received > REQUEST_SEGMENTS.saturating_mul(sent.saturating_add(1)) && !is_upload
 }
 
 #[cfg(test)]
@@ -91,6 +114,15 @@ mod tests {
         assert_eq!(client([596, 580], [5, 5, 9]), Client::Waiting);
         assert_eq!(client([596, 592], [5, 5, 9]), Client::Unclear);
         assert_eq!(judge(Traffic { bytes_in: 42, ..traffic([900, 880], [2, 1, 4]) }, 200), Client::Unclear);
+    }
+
+    #[test]
+    fn a_stream_waits_for_nothing_and_an_upload_does() {
+        assert_eq!(client([9000, 500], [40, 0, 41]), Client::Unclear);
+        assert_eq!(client([9000, 500], [40, 2, 41]), Client::Unclear);
+        assert_eq!(client([900_000, 900_000], [1, 0, 2]), Client::Unclear);
+        let full = |millis| judge(Traffic { bytes_in: 56_000, ..traffic(millis, [40, 0, 41]) }, 200);
+        assert_eq!((full([900, 500]), full([60_000, 500])), (Client::Waiting, Client::Unclear));
     }
 
     #[test]

@@ -18,6 +18,9 @@ def say(text):
 
 def serve(connection):
     while request := connection.recv(4096):
+        if request.startswith(b"<log>"):
+            say("got a line")
+            continue
         if b"/slow" in request:
             requests.append(connection)
             say("got a slow one")

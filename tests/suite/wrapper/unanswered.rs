@@ -99,6 +99,25 @@ fn a_server_that_drains_is_clean_whatever_its_neighbour_drops() {
 }
 
 #[test]
+fn a_one_way_stream_waits_for_no_answer_with_or_without_a_greeting() {
+    for waiting in [0, 2] {
+        let scene = Scene::new();
+        let mut server = Server::of_style(&scene, "exits");
+        let mut streams = [server.connect(1).remove(0), server.used(1).remove(0)];
+        std::thread::sleep(TICK * 2);
+        for line in 0..20 {
+            streams[line % 2].write_all(b"<log> an order was placed, and nobody waits\n").unwrap();
+            server.wait_until_said("got a line", line + 1);
+        }
+        let _clients = ask("/slow", server.connect(waiting));
+        server.wait_until_said("got a slow one", waiting);
+        server.running.terminate();
+        assert_eq!(unanswered(&scene), waiting as u64);
+        assert_eq!(scene.report()["outcome"], if waiting == 0 { "clean" } else { "unverified" });
+    }
+}
+
+#[test]
 fn requests_that_were_never_read_or_never_accepted_count_too() {
     for (style, accepted) in [("never-reads", 12), ("never-accepts", 0)] {
         let scene = Scene::new();
