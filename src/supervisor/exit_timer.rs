@@ -10,7 +10,7 @@ use crate::console::say;
 pub struct ExitTimer(mpsc::Sender<Change>);
 
 enum Change {
-    Postpone(Instant),
+    Reset(Instant),
     LastWords(Option<&'static str>),
 }
 
@@ -23,7 +23,7 @@ impl ExitTimer {
         let wait = move || {
             loop {
                 match changes.recv_timeout(time.saturating_duration_since(Instant::now())) {
-                    Ok(Change::Postpone(later)) => time = later,
+                    Ok(Change::Reset(other)) => time = other,
                     Ok(Change::LastWords(words)) => last_words = words,
                     Err(_) => break,
                 }
@@ -39,8 +39,8 @@ impl ExitTimer {
     }
 
     /// Replaces the limit with `limit` from now.
-    pub fn postpone(&self, limit: Duration) {
-        let _ = self.0.send(Change::Postpone(Instant::now() + limit));
+    pub fn reset(&self, limit: Duration) {
+        let _ = self.0.send(Change::Reset(Instant::now() + limit));
     }
 
     /// Sets the line that is said if it comes to that.

@@ -4,15 +4,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use tokio::sync::oneshot;
-use tokio_util::sync::CancellationToken;
+use futures_util::future::OptionFuture;
+use tokio::sync::{oneshot, watch};
+use tokio::time::{Instant, sleep_until};
 
 use crate::console::say;
 use crate::delivery::FlushSignal;
 
 pub(super) struct Background {
     flush: FlushSignal,
-    app_ended: CancellationToken,
+    give_up: watch::Sender<Option<Instant>>,
     stopping: Arc<AtomicBool>,
     delivered: mpsc::Receiver<bool>,
     linger: oneshot::Sender<Duration>,
@@ -21,7 +22,8 @@ pub(super) struct Background {
 /// The thread's end of a [`Background`]. Dropping it says that the work is over.
 pub(super) struct Link {
     pub(super) flush: FlushSignal,
-    pub(super) app_ended: CancellationToken,
+    /// When delivery has to end. None while the app runs.
+    pub(super) give_up: watch::Receiver<Option<Instant>>,
     pub(super) stopping: Arc<AtomicBool>,
     pub(super) delivered: mpsc::Sender<bool>,
     pub(super) linger: oneshot::Receiver<Duration>,
@@ -31,20 +33,16 @@ impl Background {
     pub(super) fn start<Work: Future<Output = ()> + Send + 'static>(work: impl FnOnce(Link) -> Work) -> Option<Self> {
         let (tell_delivered, delivered) = mpsc::channel();
         let (linger, asked_to_linger) = oneshot::channel();
+        let (give_up, told_to_give_up) = watch::channel(None);
         let link = Link {
             flush: FlushSignal::default(),
-            app_ended: CancellationToken::new(),
+            give_up: told_to_give_up,
             stopping: Arc::default(),
             delivered: tell_delivered,
             linger: asked_to_linger,
         };
-        let background = Self {
-            flush: link.flush.clone(),
-            app_ended: link.app_ended.clone(),
-            stopping: Arc::clone(&link.stopping),
-            delivered,
-            linger,
-        };
+        let background =
+            Self { flush: link.flush.clone(), give_up, stopping: Arc::clone(&link.stopping), delivered, linger };
         let work = work(link);
         let started = tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|runtime| {
             std::thread::Builder::new().name("ship".to_owned()).spawn(move || runtime.block_on(work))
@@ -58,9 +56,9 @@ impl Background {
         self.flush.nudge();
     }
 
-    /// The app has ended, so the time for delivery runs.
-    pub(super) fn note_exit(&self) {
-        self.app_ended.cancel();
+    /// The app has ended, and delivery has `time` from now.
+    pub(super) fn deliver_within(&self, time: Duration) {
+        self.give_up.send_replace(Some(Instant::now() + time));
     }
 
     /// The journal is whole.
@@ -78,5 +76,21 @@ impl Background {
     pub(super) fn linger(self, limit: Duration) {
         let _ = self.linger.send(limit);
         let _ = self.delivered.recv();
+    }
+}
+
+/// Runs `work` until it is done, or until the app has been gone for too long.
+pub(super) async fn within_delivery_time(
+    mut give_up: watch::Receiver<Option<Instant>>,
+    work: impl Future<Output = ()>,
+) {
+    let mut work = std::pin::pin!(work);
+    loop {
+        let time = *give_up.borrow_and_update();
+        tokio::select! {
+            () = &mut work => return,
+            Some(()) = OptionFuture::from(time.map(sleep_until)) => return,
+            Ok(()) = give_up.changed() => {}
+        }
     }
 }

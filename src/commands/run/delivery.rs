@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
+use super::background::within_delivery_time;
 use super::status_line::StatusLine;
 use crate::console::say;
 use crate::delivery::{Courier, FlushSignal, SendError, Sink};
@@ -45,10 +46,15 @@ impl Delivery {
     }
 
     /// Says the start-up line once the hub at `url` has answered, or has had its time.
-    pub(super) fn announce(&self, url: String, status: &mut StatusLine) -> impl Future<Output = ()> {
+    pub(super) fn announce(
+        &self,
+        url: String,
+        status: &mut StatusLine,
+        give_up: watch::Receiver<Option<Instant>>,
+    ) -> impl Future<Output = ()> {
         let mut answers = self.latest.subscribe();
         async move {
-            let _ = timeout(FIRST_ANSWER, answers.changed()).await;
+            within_delivery_time(give_up, async { _ = timeout(FIRST_ANSWER, answers.changed()).await }).await;
             match &*answers.borrow() {
                 Ok(()) => status.say(format_args!("hub {url} ok")),
                 Err(error) => status.say(format_args!("hub {url} failed ({error})")),

@@ -9,26 +9,20 @@ mod server;
 mod services;
 mod status_line;
 mod summary;
+mod time_left;
 
 use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 
 pub(super) use arguments::RunArguments;
 use background::Background;
 use services::Services;
+use time_left::{INNER_WITHOUT_SHUTDOWN, LAST_MOMENT, TimeLeft};
 
 use crate::console::say;
-use crate::findings::LONGEST_HOLD;
 use crate::hub::StateDirectory;
-use crate::journal::signal_name;
+use crate::journal::{Journal, signal_name};
 use crate::supervisor::{AppJournal, Ended, ExitTimer, Milestone, Signals, Streams};
-
-/// How long delivery may take after the app has ended. The rest of the 1.5 s is for leaving.
-const DELIVERY_TIME: Duration = Duration::from_millis(1150);
-
-/// When we leave whatever is stuck, such as a write to a dead disk. A stuck stderr may take 0.1 s more.
-const LAST_MOMENT: Duration = LONGEST_HOLD.saturating_sub(Duration::from_millis(200));
 
 const TOO_LATE: &str = "no report: writing it would have held up the exit for over 1.5 s";
 
@@ -61,24 +55,36 @@ impl RunArguments {
             libc::malloc_trim(0)
         };
 
+        let is_inner = prepared.journal.as_ref().is_ok_and(|journal| journal.is_shared());
+        let whole_time = TimeLeft::whole(is_inner);
         let exit_timer = OnceCell::new();
         let ended = app.watch(self.policy(), None, |milestone| match milestone {
             Milestone::ShutdownBegan => background.iter().for_each(Background::begin),
             Milestone::StoppedByOtherSignal(signal) => self.tell_of_stop_signal(signal),
             Milestone::AppEnded(status) => {
-                background.iter().for_each(Background::note_exit);
-                exit_timer.get_or_init(|| ExitTimer::arm(LAST_MOMENT, status)).set_last_words(Some(TOO_LATE));
+                background.iter().for_each(|background| background.deliver_within(whole_time.for_delivery()));
+                let arm = || ExitTimer::arm(whole_time.for_everything(), status);
+                exit_timer.get_or_init(arm).set_last_words(Some(TOO_LATE));
             }
         });
         let (Ended::Exited(status) | Ended::Interrupted(status)) = ended;
 
         background.iter().for_each(Background::finish);
         let (Ok(journal), Some(exit_timer)) = (&prepared.journal, exit_timer.get()) else { return status as u8 };
-        let had_shutdown = self.report(journal);
+        let shorten_to = |left: TimeLeft| {
+            background.iter().for_each(|background| background.deliver_within(left.for_delivery()));
+            exit_timer.reset(left.for_everything());
+        };
+        let had_shutdown = self.report(journal, |content| {
+            whole_time.after_inner_supervisors(content).into_iter().for_each(shorten_to);
+        });
+        if is_inner && !had_shutdown {
+            shorten_to(INNER_WITHOUT_SHUTDOWN);
+        }
         exit_timer.set_last_words(None);
         journal.remove(background.as_ref().is_some_and(Background::wait_for_delivery));
         if had_shutdown && let (Some(background), Some(limit)) = (background, self.linger()) {
-            exit_timer.postpone(limit + LAST_MOMENT);
+            exit_timer.reset(limit + LAST_MOMENT);
             // Nothing is left to lose, so whoever asks again need not wait.
             signals.exit_when_asked(status);
             background.linger(limit);
@@ -95,9 +101,9 @@ impl RunArguments {
         }
     }
 
-    /// Returns whether there was a shutdown to report.
-    fn report(&self, journal: &AppJournal) -> bool {
-        let written = contained(|| summary::write(journal, self.report.as_deref()));
+    /// Returns whether there was a shutdown to report. `on_read` sees the journal first.
+    fn report(&self, journal: &AppJournal, on_read: impl FnOnce(&Journal)) -> bool {
+        let written = contained(|| summary::write(journal, &journal.read().inspect(on_read)?, self.report.as_deref()));
         written.unwrap_or_else(|| Err(anyhow::anyhow!("lastgasp failed"))).unwrap_or_else(|error| {
             say(format_args!("no report: {error:#}"));
             false

@@ -10,7 +10,8 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{DELIVERY_TIME, gauges};
+use super::gauges;
+use super::time_left::DELIVERY_TIME;
 use crate::hub::{Health, HttpState, Hub};
 use crate::supervisor::AppJournal;
 

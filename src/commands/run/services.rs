@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
-use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::background::{Background, Link};
+use super::background::{Background, Link, within_delivery_time};
 use super::delivery::{Delivery, fate};
 use super::server::{Bound, Server};
 use super::status_line::StatusLine;
-use super::{DELIVERY_TIME, RunArguments, backlog};
+use super::{RunArguments, backlog};
 use crate::console::say;
 use crate::delivery::{FlushSignal, Push, Sink, parse_url};
 use crate::hub::{Health, Hub, Otlp, Role, StateDirectory, bind};
@@ -93,14 +92,14 @@ impl Services {
 
         let mut final_scrape = None;
         if let Some(Ok(push)) = &push {
-            let announced = delivery.announce(push.url(), &mut status);
-            let delivered = within_delivery_time(&link.app_ended, deliver(&delivery, state, push, flush, &health));
+            let announced = delivery.announce(push.url(), &mut status, link.give_up.clone());
+            let delivered = within_delivery_time(link.give_up, deliver(&delivery, state, push, flush, &health));
             tokio::join!(announced, delivered);
             delivery.say_if_missing("the hub");
         } else if let Some(store) = &store {
             let last_export = CancellationToken::new();
             let exports = otlp.map(|otlp| tokio::spawn(otlp.export(store.clone(), last_export.clone())));
-            within_delivery_time(&link.app_ended, async {
+            within_delivery_time(link.give_up, async {
                 deliver(&delivery, state, store, flush, &health).await;
                 final_scrape = server.as_ref().map(Server::next_scrape);
                 last_export.cancel();
@@ -136,12 +135,4 @@ async fn deliver(
     let journals = state.map(StateDirectory::journals);
     let earlier = journals.as_deref().map(|journals| backlog::deliver(journals, own.journal().path(), sink));
     tokio::join!(own.follow(sink, flush, health), OptionFuture::from(earlier));
-}
-
-/// Runs `work` until it is done, or until the app has been gone for too long.
-async fn within_delivery_time(app_ended: &CancellationToken, work: impl Future<Output = ()>) {
-    tokio::select! {
-        () = work => {}
-        () = async { app_ended.cancelled().await; sleep(DELIVERY_TIME).await } => {}
-    }
 }

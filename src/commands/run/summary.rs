@@ -8,6 +8,7 @@ use crate::console::{say, tell};
 use crate::export::Report;
 use crate::export::text::Summary;
 use crate::findings::leftovers;
+use crate::journal::Journal;
 use crate::supervisor::AppJournal;
 
 /// Kubernetes shows this file in the pod's status, and keeps this much of it.
@@ -15,9 +16,8 @@ const TERMINATION_LOG: &str = "/dev/termination-log";
 const TERMINATION_LOG_BYTES: usize = 4096;
 
 /// Writes the summary and the report. Returns whether there was a shutdown.
-pub(super) fn write(journal: &AppJournal, report_file: Option<&Path>) -> anyhow::Result<bool> {
-    let content = journal.read()?;
-    let Some(report) = Report::of(&content) else {
+pub(super) fn write(journal: &AppJournal, content: &Journal, report_file: Option<&Path>) -> anyhow::Result<bool> {
+    let Some(report) = Report::of(content) else {
         if !journal.is_shared() {
             leftovers(&content.entries).for_each(say);
         }

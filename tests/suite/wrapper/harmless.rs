@@ -41,6 +41,21 @@ fn a_hub_that_is_silent() {
 }
 
 #[test]
+fn runs_inside_each_other_that_all_push_to_a_silent_hub() {
+    let (_hub, address) = silent();
+    let url = format!("http://{address}");
+    let inner = [crate::support::LASTGASP, "run", "--push", &url, "--"];
+    let (scene, flags) = (Scene::new(), format!("--push {url}"));
+    for depth in [1, 2] {
+        let said = is_harmless("nested", &mut scene.run(&flags, &[&inner.repeat(depth), SERVICE].concat()));
+        assert_says(&said, "shutdown in ");
+        let ends_by_itself = [&inner.repeat(depth)[..], &["date", "+%s.%N"]].concat();
+        let gone_at: f64 = finished(&mut scene.run(&flags, &ends_by_itself)).stdout.trim().parse().unwrap();
+        assert!(crate::support::now() - gone_at < LONGEST_HOLD.as_secs_f64());
+    }
+}
+
+#[test]
 fn a_hub_that_answers_500() {
     assert_says(&pushing_to("hub answers 500", &answering(Arc::new(500.into()))), "(500 Internal Server Error");
 }
