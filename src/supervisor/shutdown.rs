@@ -171,8 +171,11 @@ impl Shutdown {
         if let Some(connections) = &self.connections {
             orphans.iter().for_each(|&pid| connections.include(pid));
         }
+        // One that ignores the signal would hold the exit until SIGKILL. This is read first, as a handler may ignore the next.
+        let heeds = |pid: &u32| !tree::stat(*pid).is_some_and(|orphan| tree::ignores(&orphan, stop.signal));
+        let awaited = orphans.iter().copied().filter(heeds).collect();
         orphans.iter().for_each(|&pid| stop.give(pid, true, family));
-        family.adopt(orphans);
+        family.adopt(awaited);
     }
 }
 

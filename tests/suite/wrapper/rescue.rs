@@ -50,6 +50,21 @@ fn a_launcher_that_dies_of_a_later_stop_signal_is_rescued_from_too() {
 }
 
 #[test]
+fn an_orphan_that_ignores_the_signal_is_named_and_not_waited_for() {
+    let scene = Scene::new();
+    let helper = "(trap '' TERM; exec python3 listener.py helper) & sh service.sh; exit";
+    let mut run = ready(&mut scene.run("", &["sh", "-c", helper]));
+    let helper = pid_after(&run, "helper ready as ");
+    eventually("both", || (run.stdout().matches("ready as").count() == 2).then_some(()));
+    let ended = run.terminate();
+    assert_eq!(ended.status, 143);
+    assert_says(&ended.stdout, "gone at");
+    assert_says(&ended.stderr, &format!("python3 (pid {helper})"));
+    dismiss(helper);
+    run.wait_for("helper done");
+}
+
+#[test]
 fn an_earlier_daemon_is_not_signalled_or_waited_for_but_is_named() {
     let scene = Scene::new();
     let mut run = ready(&mut scene.run("", &["sh", "-c", "(python3 listener.py daemon &); sh service.sh; exit"]));
