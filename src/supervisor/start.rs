@@ -61,7 +61,9 @@ impl Prepared {
     }
 
     fn spawn(&self, signals: Signals, streams: Streams) -> io::Result<RunningApp<'_>> {
-        let witness = if streams == Streams::Shared { Witness::start() } else { None };
+        let shares_terminal = streams == Streams::Shared && File::open("/dev/tty").is_ok();
+        let witness = if streams == Streams::Shared { Witness::of_service() } else { None };
+        let witness = witness.or_else(|| shares_terminal.then(Witness::of_job)?);
         tree::note_strangers();
         // Orphans come to us rather than to init, so that we can reap, rescue and name them.
         let _ = nix::sys::prctl::set_child_subreaper(true);
@@ -72,7 +74,6 @@ impl Prepared {
         command.envs(&self.invocation.variables);
         // With a terminal the shell's job is us and the app together. Without one, the app has a group of its own,
         // so that a signal sent to our group reaches it once, through us.
-        let shares_terminal = streams == Streams::Shared && File::open("/dev/tty").is_ok();
         if !shares_terminal {
             command.process_group(0);
         }

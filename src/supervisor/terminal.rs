@@ -73,6 +73,6 @@ pub(super) fn has_reached(pid: u32, signal: i32) -> bool {
     is_in_our_group(pid) && tree::stat(pid).is_some_and(|stat| !tree::ignores(&stat, signal))
 }
 
-fn is_in_our_group(pid: u32) -> bool {
+pub(super) fn is_in_our_group(pid: u32) -> bool {
     getpgid(Some(Pid::from_raw(pid as i32))) == Ok(getpgrp())
 }

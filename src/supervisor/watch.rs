@@ -12,7 +12,7 @@ use super::shutdown::{Shutdown, Stop};
 use super::signals::{Received, is_ignored, readable};
 use super::stacks::StderrTap;
 use super::start::RunningApp;
-use super::terminal::Terminal;
+use super::terminal::{self, Terminal};
 use super::undeclared::UndeclaredStop;
 use super::{Policy, tree};
 
@@ -159,9 +159,7 @@ impl Watch<'_> {
             SIGINT if self.is_background_job() => self.forward(received),
             number if self.orders.is_none() && [SIGTERM, SIGINT, stop_signal].contains(&number) => {
                 let signal = if number == SIGTERM { stop_signal } else { number };
-                let witness = self.family.app.witness.as_ref();
-                let has_arrived = self.came_from_terminal(received)
-                    || signal == number && witness.is_some_and(|witness| witness.has_seen(received));
+                let has_arrived = self.came_from_terminal(received) || signal == number && self.went_to_all(received);
                 self.stop(Stop { signal, has_arrived });
             }
             _ => self.forward(received),
@@ -175,6 +173,13 @@ impl Watch<'_> {
 
     fn came_from_terminal(&mut self, received: Received) -> bool {
         self.terminal.as_mut().is_some_and(|terminal| terminal.has_delivered(received, self.family.awaited()))
+    }
+
+    fn went_to_all(&self, received: Received) -> bool {
+        // A witness shows only that it has ever had the signal, and a user may signal first the job and then us alone.
+        let is_telling =
+            self.terminal.is_none() || self.shutdown.is_none() && self.family.awaited().any(terminal::is_in_our_group);
+        is_telling && self.family.app.witness.as_ref().is_some_and(|witness| witness.has_seen(received))
     }
 
     fn forward(&mut self, received: Received) {

@@ -1,9 +1,11 @@
-//! Tells whether systemd has signalled the whole service, as it does by default, and so has reached the app without us.
+//! Tells whether a signal went to everybody, and so has reached the app without us. systemd and `kill %1` send it so.
 
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::Signal;
-use nix::unistd::{ForkResult, Pid, fork, getpid, getppid, pause};
+use nix::sys::signal::{SigSet, Signal};
+use nix::unistd::{ForkResult, Pid, fork, getpgrp, getpid, getppid, getsid, pause};
 use procfs::process::Process;
 
 use super::signals::Received;
@@ -16,7 +18,7 @@ pub(super) struct Witness(Pid);
 
 impl Witness {
     /// Starts one if we are the main process of a systemd service.
-    pub(super) fn start() -> Option<Self> {
+    pub(super) fn of_service() -> Option<Self> {
         let us = getpid();
         if std::env::var("SYSTEMD_EXEC_PID").ok()? != us.to_string() {
             return None;
@@ -35,6 +37,23 @@ impl Witness {
         }
         // SAFETY: `_exit` runs no code of ours.
         unsafe { libc::_exit(0) }
+    }
+
+    /// Starts one if we lead a shell's job. It is no fork, so that whoever looks for us by name does not signal it too.
+    pub(super) fn of_job() -> Option<Self> {
+        if getpgrp() != getpid() || getsid(None) == Ok(getpid()) {
+            return None;
+        }
+        let mut sleep = Command::new("sleep");
+        sleep.arg(i32::MAX.to_string()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // SAFETY: both calls are async-signal-safe.
+        unsafe {
+            sleep.pre_exec(|| {
+                nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+                Ok(SigSet::all().thread_set_mask()?)
+            })
+        };
+        Some(Self(Pid::from_raw(sleep.spawn().ok()?.id() as i32)))
     }
 
     /// Whether the witness got the signal too.

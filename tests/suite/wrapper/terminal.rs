@@ -150,6 +150,20 @@ fn fg_continues_the_app_once() {
 }
 
 #[test]
+fn a_stop_signal_arrives_once_whether_the_shell_sends_it_to_the_job_or_to_us() {
+    // Unlike SIGTERM, two real-time signals cannot merge into one.
+    let signal = libc::SIGRTMIN();
+    for target in ["%1", "$!"] {
+        let mut terminal = Terminal::running(SHELL);
+        let (_, run) = terminal.press(&format!("$RUN --stop-signal {signal} -- python3 listener.py &\n")).app();
+        terminal.press(&format!("kill -{signal} {target}\n")).shows("app got ");
+        dismiss(run);
+        terminal.shows("app done");
+        assert_eq!(heard(&terminal.screen(), "app"), [signal], "{target}");
+    }
+}
+
+#[test]
 fn ctrl_c_under_a_launcher_waits_for_the_app_and_is_no_fault() {
     let launcher = r#"fork or exec "python3", "listener.py"; wait"#;
     let mut terminal = Terminal::running(&format!("$RUN --report report.json -- perl -e '{launcher}'"));
