@@ -75,10 +75,21 @@ fn a_hook_may_end_with_halt_unless_that_cuts_another() {
         assert_eq!((stopped.ended.status, codes(&stopped.report)), (0, vec![]));
     }
     let early = java(NEWEST, "shop.Hooks haltsTooEarly");
-    assert_names(&under_run(&[], &early).report, "dispose-unfinished", &["outbox"]);
-    let report = rehearsed(&early).report;
-    assert_eq!(codes(&report), ["dispose-unfinished"]);
-    assert_names(&report, "dispose-unfinished", &["Hooks.drainOutbox", "haltsWhenDone"]);
+    for report in [under_run(&[], &early).report, rehearsed(&early).report] {
+        assert_eq!(codes(&report), ["dispose-unfinished"]);
+        assert_names(&report, "dispose-unfinished", &["Hooks.drainOutbox", "haltsWhenDone"]);
+    }
+}
+
+#[test]
+fn a_halt_from_another_thread_cuts_the_only_hook_unless_that_waits_for_it() {
+    for jdk in JDKS {
+        let cut = under_run(&[], &java(jdk, "shop.Hooks watchdogHalts"));
+        assert_eq!((cut.ended.status, codes(&cut.report)), (0, vec!["dispose-unfinished"]), "{jdk}");
+        assert_names(&cut.report, "dispose-unfinished", &["Hooks.drainOutbox", "Hooks.giveUp"]);
+        let done = under_run(&[], &java(jdk, "shop.Hooks mainHaltsWhenDone"));
+        assert_eq!((done.ended.status, codes(&done.report)), (0, vec![]), "{jdk}");
+    }
 }
 
 /// The role of each cut thread, with the function of the app's that called `work`.

@@ -23,6 +23,7 @@ final class Stopping {
     /** The threads as the shutdown found them. Null while the JVM ends for a reason of its own. */
     private Map<Thread, StackTraceElement[]> atBegin;
     private final List<Thread> running;
+    private HaltGate gate;
 
     private Stopping(Collection<Thread> threads) {
         running = new ArrayList<>(threads);
@@ -61,27 +62,25 @@ final class Stopping {
         if (untimedHooks > 0) Journal.unobserved("some shutdown hooks", "limit", Integer.toString(MAX_HOOKS));
         for (Hook hook : hooks) hook.start();
         Uncaught.watch(Agent.mainThread, null);
+        gate = HaltGate.close();
     }
 
-    /** Returns when every hook has ended, or when a rehearsal has seen a thread halt the JVM. */
-    void watchHooks() throws IOException, ReflectiveOperationException {
-        if (!Agent.isRehearsal()) {
-            leave(awaitHooks(false));
-            return;
-        }
-        // Runtime.halt waits for this lock, which gives the time to see who called it and what it cuts.
-        synchronized (Internals.field(Class.forName("java.lang.Shutdown"), "haltLock").get(null)) {
-            leave(awaitHooks(true));
+    /** Returns when every hook has ended, or when a thread halts the JVM. */
+    void watchHooks() throws IOException {
+        try {
+            leave(awaitHooks());
+        } finally {
+            if (gate != null) gate.open();
         }
     }
 
     /** It polls, because Thread.join would wait for a lock that the hook can hold. Returns a thread that halts. */
-    private Thread awaitHooks(boolean seesHalt) throws IOException {
+    private Thread awaitHooks() throws IOException {
         long started = System.nanoTime();
         long nextStacks = FIRST_STACKS_AFTER;
         long nextAlive = ALIVE_EVERY;
         while (endFinishedHooks()) {
-            Thread halting = seesHalt ? Threads.halting() : null;
+            Thread halting = gate == null ? null : gate.halting();
             if (halting != null) return halting;
             long elapsed = System.nanoTime() - started;
             // A signal may come for a JVM that hangs in an exit of its own.
@@ -110,6 +109,17 @@ final class Stopping {
         return !running.isEmpty();
     }
 
+    /** Whether a hook's work is done when that thread halts: it is the hook's own, or one that the hook waits for. */
+    private static boolean endsWith(Thread hook, Thread halting) {
+        if (hook == halting) return true;
+        StackTraceElement[] stack = hook.getStackTrace();
+        if (Frames.has(stack, "java.lang.Thread", "join")) {
+            return Locks.of(Arrays.asList(hook, halting)).awaitedBy(hook) == halting;
+        }
+        // Nothing shows whom a latch waits for, and it is usually the main thread.
+        return halting == Agent.mainThread && Frames.has(stack, "CountDownLatch", "await");
+    }
+
     private void leave(Thread halting) {
         Fields leaving = trigger.departure();
         if (halting != null) {
@@ -117,7 +127,7 @@ final class Stopping {
             int caller = Frames.find(stack, "java.lang.Runtime", "halt") + 1;
             leaving = Trigger.exitAt(Arrays.copyOfRange(stack, caller, stack.length));
             for (Hook hook : hooks) {
-                if (hook.thread == halting && hook.step != null) {
+                if (hook.step != null && hook.step.isOpen() && endsWith(hook.thread, halting)) {
                     hook.innermostStep().succeed();
                     hook.step.succeed();
                 }

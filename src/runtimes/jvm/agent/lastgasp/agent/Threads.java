@@ -1,14 +1,16 @@
 package lastgasp.agent;
 
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Looks at the JVM's threads. */
 final class Threads {
     private static final int MAX_THREADS = 2000;
-    private static final String OWN_NAME = "lastgasp";
+    static final String OWN_NAME = "lastgasp";
 
     private Threads() {}
 
@@ -59,18 +61,17 @@ final class Threads {
         return thread.getClass().getName().equals("java.lang.VirtualThread");
     }
 
-    /** The thread that waits inside Runtime.halt, or null. */
-    static Thread halting() {
+    /** The threads that wait to enter a monitor, but for virtual ones. */
+    static List<Thread> blocked() {
         ThreadGroup root = Thread.currentThread().getThreadGroup();
         while (root.getParent() != null) root = root.getParent();
         Thread[] threads = new Thread[root.activeCount() + 8];
         int count = root.enumerate(threads);
+        List<Thread> blocked = new ArrayList<>();
         for (int index = 0; index < count; index++) {
-            Thread thread = threads[index];
-            if (thread.getState() != Thread.State.BLOCKED) continue;
-            if (Frames.has(thread.getStackTrace(), "java.lang.Shutdown", "halt")) return thread;
+            if (threads[index].getState() == Thread.State.BLOCKED) blocked.add(threads[index]);
         }
-        return null;
+        return blocked;
     }
 
     /**

@@ -144,6 +144,30 @@ public final class Hooks {
         Runtime.getRuntime().addShutdownHook(new Thread(Hooks::drainOutbox, "outbox"));
     }
 
+    static void watchdogHalts() {
+        onShutdown(() -> {
+            new Thread(Hooks::giveUp, "watchdog").start();
+            drainOutbox();
+        });
+    }
+
+    private static void giveUp() {
+        pause(50);
+        Runtime.getRuntime().halt(0);
+    }
+
+    static void mainHaltsWhenDone() {
+        Thread main = Thread.currentThread();
+        CountDownLatch stopping = new CountDownLatch(1);
+        onShutdown(() -> {
+            stopping.countDown();
+            join(main);
+        });
+        System.out.println("ready");
+        await(stopping);
+        giveUp();
+    }
+
     static void mainFails() {
         Thread main = Thread.currentThread();
         CountDownLatch stopping = new CountDownLatch(1);
