@@ -163,6 +163,31 @@ def replaces_own_handler():
     idle()
 
 
+def displaced_by_library(style):
+    sys.path.append("site-packages")
+    import lame_duck
+
+    on_stop(stopping.set)
+    getattr(lame_duck, style)(ready)
+
+
+def called_from_main_loop():
+    displaced_by_library("calls_from_main_loop")
+
+
+def called_from_timer():
+    displaced_by_library("calls_from_timer")
+
+
+def kept_and_never_called():
+    displaced_by_library("keeps")
+
+
+def dropped_beside_a_thread():
+    threading.Thread(target=tick, daemon=True).start()
+    displaced_by_library("drops")
+
+
 def tick():
     while True:
         time.sleep(0.1)

@@ -11,6 +11,7 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = sources![
     "_lastgasp/__init__.py",
+    "_lastgasp/chain_watch.py",
     "_lastgasp/chains.py",
     "_lastgasp/children.py",
     "_lastgasp/cleanups.py",

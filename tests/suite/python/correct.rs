@@ -53,3 +53,14 @@ fn declared_steps_nest_and_one_before_the_signal_is_left_out() {
     assert_eq!(steps[2]["parent"], 0, "{verdict}");
     assert_eq!(Service::bare(&plain("3.9", "declares_steps")).start().terminate().status, 0);
 }
+
+#[test]
+fn a_displaced_handler_may_be_called_after_the_new_one_has_returned() {
+    assert_clean(&SUPPORTED, "called_from_main_loop", &[]);
+    assert_clean(&SUPPORTED, "called_from_timer", &[]);
+    for version in SUPPORTED {
+        for name in ["kept_and_never_called", "dropped_beside_a_thread"] {
+            Service::supervised(&[], &plain(version, name)).stop().finds(&["multiple-owners"]);
+        }
+    }
+}

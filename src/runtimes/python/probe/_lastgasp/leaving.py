@@ -112,6 +112,8 @@ def _say(
     work.refresh()
     work.say_tally(is_prompt=True)
     skipped.withdraw_fallbacks()
+    for displaced in owners.maybe_called:
+        owners.say_called(displaced)
     for track in tracks.active:
         if track.task and track.at_signal is not None:
             skipped.note_cancelled(track.task())

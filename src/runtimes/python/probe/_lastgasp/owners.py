@@ -9,6 +9,7 @@ from . import journal, places, role
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any
 
 _STOP_NAME = os.environ.get("LASTGASP_JOURNAL_SIGNAL") or "SIGTERM"
@@ -24,6 +25,8 @@ class Owner:
     def __init__(self, handler: Any) -> None:
         self.id = len(_known) + 1
         self.code = places.code_of(handler)
+        # The calls that gave this handler as their result: the caller's code, and the offset in it.
+        self.handed_to: set[tuple[CodeType, int]] = set()
         self.namespace: dict[str, Any] = getattr(places.inner(handler), "__globals__", {})
         # The standard library sets handlers for its caller.
         frames = [frame for frame in places.callers() if not _is_plumbing(frame.f_code)]
@@ -46,6 +49,8 @@ def _is_plumbing(code: Any) -> bool:
 standing: dict[int, Owner] = {}
 # For each signal, those that the standing owner pushed aside, latest last.
 displaced: dict[int, list[Owner]] = {}
+# Displaced handlers that could no longer be watched. They count as called if the process ends by itself.
+maybe_called: list[Owner] = []
 
 _known: dict[object, Owner] = {}
 _said: dict[int, Owner] = {}
@@ -81,6 +86,14 @@ def set_owner(number: int, owner: Owner | None) -> None:
         role.has_news(is_stop_handler)
 
 
+def note_handed_out(number: int) -> None:
+    """The caller gets the standing handler as the result of its call."""
+    owner = standing.get(number)
+    caller = next((frame for frame in places.callers() if not _is_plumbing(frame.f_code)), None)
+    if owner and caller and len(owner.handed_to) < _MAX_CHANGES:
+        owner.handed_to.add((caller.f_code, caller.f_lasti))
+
+
 def _is_displaced(previous: Owner, owner: Owner) -> bool:
     """Replacing one's own handler, a parent's, or the stand-in that asyncio.run sets for SIGINT is routine."""
     return previous.package not in (owner.package, "asyncio") and previous not in _inherited and not role.is_stopping
@@ -102,6 +115,11 @@ def _say() -> None:
         replaces = replaced[0].id if replaced else None
         if owner and journal.write("listener", {**owner.fields, "signal": name, "replaces": replaces}):
             _said[number] = owner
+
+
+def say_called(owner: Owner) -> None:
+    journal.write("handler", {"owner": owner.id})
+    journal.write("handler", {"owner": owner.id, "done": True})
 
 
 def forget_said() -> None:

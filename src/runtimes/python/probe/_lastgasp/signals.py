@@ -70,12 +70,16 @@ def signal(number: Any, handler: Any, /) -> Any:
         hide_own_frame(error)
         raise
     if is_watched and not is_placeholder:
+        safely(owners.note_handed_out, int(number))
         safely(_claimed, int(number), owner)
     return unwrapped(previous)
 
 
 def getsignal(number: Any, /) -> Any:
-    return unwrapped(_get_handler(number))
+    handler = _get_handler(number)
+    if isinstance(handler, StandIn):
+        safely(owners.note_handed_out, int(number))
+    return unwrapped(handler)
 
 
 def _claimed(number: int, owner: owners.Owner | None) -> None:
