@@ -113,7 +113,8 @@ impl Outcome {
             Conclusion::Lost => Self::Lost,
             Conclusion::Unheard => Self::of_findings(findings, true),
             Conclusion::Exited(_) => {
-                let has_gaps = timeline.dropped_events > 0 || timeline.outside.rehearsal.has_misfired();
+                let has_gaps =
+                    timeline.dropped_events > 0 || timeline.probe_failed || timeline.outside.rehearsal.has_misfired();
                 Self::of_findings(findings, has_gaps || findings::lost_requests(timeline))
             }
         }

@@ -175,7 +175,9 @@ pub fn lost_requests(timeline: &Timeline) -> bool {
     let is_ignored = |rule: &Rule| ignored.covers(rule.code, Some("http"));
     let cut =
         timeline.requests.cut > 0 && !is_ignored(&work_abandoned::RULE) && !is_ignored(&connection_holds_drain::RULE);
-    cut || timeline.requests.unanswered > 0
+    // Closes that were missed from outside hide nothing where the app's own side counts the requests.
+    let is_counted_inside = timeline.inside.apps_and_runners().any(|process| process.tally.is_some());
+    cut || (timeline.requests.unanswered > 0 || timeline.requests.at_least && !is_counted_inside)
         && !is_ignored(&connections_dropped::RULE)
         && !is_ignored(&work_abandoned::RULE)
 }

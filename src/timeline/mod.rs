@@ -73,6 +73,8 @@ pub struct Timeline<'a> {
     pub dropped_events: u64,
     /// Events of the shutdown are missing, so the lack of an event proves nothing.
     pub incomplete: bool,
+    /// A probe broke during the shutdown, so it may have missed a fault.
+    pub probe_failed: bool,
     /// `end` events that matched no `start`.
     pub stray_ends: usize,
     /// The runtime of the service as a whole.
@@ -122,6 +124,7 @@ impl<'a> Timeline<'a> {
             root_exported: false,
             dropped_events: 0,
             incomplete: false,
+            probe_failed: false,
             stray_ends: 0,
             runtime: &UNKNOWN,
             roles,
@@ -143,7 +146,10 @@ impl<'a> Timeline<'a> {
         }
         match what {
             Event::Settings(settings) => self.settings.push(settings),
-            Event::Unobserved(unobserved) => self.unobserved.push(unobserved),
+            Event::Unobserved(unobserved) => {
+                self.unobserved.push(unobserved);
+                self.probe_failed |= during_shutdown && unobserved.reason.as_deref() == Some("failed");
+            }
             Event::Trace(trace) => self.trace = self.trace.or(Some(trace)),
             Event::Flushed(flushed) => self.root_exported |= flushed.root,
             Event::Dropped(dropped) => {

@@ -112,9 +112,10 @@ impl Count {
     pub(super) fn finish(mut self) -> Vec<Entry> {
         let mut entries = self.news();
         let has_any = self.ports.values().any(|on_port| on_port.recorded > 0);
-        if has_any && (self.has_gaps || self.has_unclear) {
+        if self.has_gaps || has_any && self.has_unclear {
             entries.push(Entry::now(Event::Unanswered(Unanswered { count: 0, port: None, at_least: true })));
-        } else if self.has_gaps {
+        }
+        if self.has_gaps && !has_any {
             entries.push(super::unobserved("more closed at once than the kernel could tell of".to_owned()));
         }
         entries

@@ -133,6 +133,18 @@ fn node_starts_however_far_from_the_command_it_gets_the_permission_model() {
 }
 
 #[test]
+fn node_22_and_24_start_even_with_a_permission_flag_that_cannot_be_read_beforehand() {
+    let scene = scene();
+    for version in ["22", "24"] {
+        let node = repo(&format!(".tools/node{version}/bin/node"));
+        let script = format!(r#"exec {} --$(echo permission) --allow-fs-read="$PWD/app.js" app.js"#, node.display());
+        let ended = finished(&mut scene.run("", &["sh", "-c", &script]));
+        assert!(ended.status == 0 && !ended.stderr.contains("probe skipped"), "{ended:#?}");
+        assert_says(&ended.stdout, "title");
+    }
+}
+
+#[test]
 fn it_works_behind_scripts_and_launchers_that_can_be_read() {
     let scene = scene();
     scene

@@ -183,11 +183,15 @@ fn they_are_counted_after_a_stop_signal_that_was_not_declared() {
 }
 
 #[test]
-fn when_the_kernel_s_notices_overflow_the_count_is_a_lower_bound() {
+fn when_the_kernel_s_notices_overflow_the_count_is_a_lower_bound_and_the_shutdown_is_not_clean() {
+    [3, 0].into_iter().for_each(overflow_with);
+}
+
+fn overflow_with(waiting: usize) {
     let scene = Scene::new();
     let mut server = Server::of_style(&scene, "exits-when-told");
-    let _clients = ask("/slow", server.connect(3));
-    server.wait_until_said("got a slow one", 3);
+    let _clients = ask("/slow", server.connect(waiting));
+    server.wait_until_said("got a slow one", waiting);
     server.running.signal(Signal::SIGTERM);
     server.running.wait_for("stopping");
     server.running.signal(Signal::SIGSTOP);
@@ -199,5 +203,6 @@ fn when_the_kernel_s_notices_overflow_the_count_is_a_lower_bound() {
     let report = scene.report();
     let is_owned_up =
         report["requests"]["at_least"] == true || report["not_observed"].to_string().contains("unanswered");
-    assert!(is_owned_up && unanswered(&scene) <= 3, "{report}");
+    assert!(is_owned_up && unanswered(&scene) <= waiting as u64, "{report}");
+    assert_eq!(report["outcome"], "unverified");
 }

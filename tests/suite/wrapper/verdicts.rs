@@ -2,7 +2,7 @@
 
 use nix::sys::signal::Signal;
 
-use super::scene::{Scene, finished};
+use super::scene::*;
 use crate::support::{Hub, LASTGASP, Running, codes, eventually};
 
 const FAKETIME: &str = "/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1";
@@ -98,4 +98,30 @@ fn a_sidecar_that_is_upgraded_midway_delivers_the_rest_and_the_life_counts_once(
     sidecar.signal(Signal::SIGTERM);
     assert_eq!(hub.metric("lastgasp_shutdowns_total", &[r#"outcome="faulty""#]), 1.0);
     assert_eq!(hub.metric("lastgasp_starts_total", &[]), 1.0);
+}
+
+#[test]
+fn a_shutdown_in_which_a_probe_broke_is_not_clean() {
+    let scene = Scene::new();
+    for (reason, outcome) in [("failed", "unverified"), ("version", "clean")] {
+        let step = format!(r#"write '"event":"unobserved","what":"hooks","reason":"{reason}"'"#);
+        ready(scene.run("--report report.json", SERVICE).env("STEP", step)).terminate();
+        assert_eq!(scene.report()["outcome"], outcome);
+    }
+}
+
+#[test]
+fn a_watchdog_in_a_second_async_listener_is_no_second_owner() {
+    let scene = Scene::new();
+    scene.write(
+        "app.js",
+        "const server = require('http').createServer().listen(0, () => console.log(`ready as ${process.pid}`));
+        process.on('SIGTERM', () => server.close(() => process.exit(0)));
+        process.on('SIGTERM', async () => {
+            await new Promise((resolve) => setTimeout(resolve, 4000));
+            process.exit(1);
+        });",
+    );
+    assert_eq!(ready(&mut scene.run("--report report.json", &["node", "app.js"])).terminate().status, 0);
+    assert_eq!(scene.report()["outcome"], "clean", "{}", scene.report());
 }
