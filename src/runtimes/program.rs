@@ -96,7 +96,16 @@ pub fn read_text(path: &Path) -> Option<String> {
     Some(head(path, MAX_TEXT_BYTES)?.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn head(path: &Path, limit: u64) -> Option<String> {
+/// Whether a shell script gives `variable` a value only while it has none.
+pub fn has_default_for(variable: &str, script: &str) -> bool {
+    let start = format!("${{{variable}");
+    let is_default =
+        |rest: &str| rest.trim_start_matches(':').strip_prefix(['-', '=']).is_some_and(|value| !value.starts_with('}'));
+    script.split(&start).skip(1).any(is_default) || script.replace(['"', '{'], "").contains(&format!("-z ${variable}"))
+}
+
+/// The first `limit` bytes of a regular file, as text.
+pub fn head(path: &Path, limit: u64) -> Option<String> {
     // Reading a pipe or a device would take the app's input.
     if !path.is_file() {
         return None;
@@ -122,4 +131,18 @@ fn interpreter_of(script: &Path) -> Option<Vec<OsString>> {
 
 fn file_name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_for_a_variable_is_told_from_an_addition_to_it() {
+        let has_default = |script| has_default_for("PYTHONPATH", script);
+        assert!(has_default("export PYTHONPATH=${PYTHONPATH:-/app}"));
+        assert!(has_default(r#"[ -z "${PYTHONPATH}" ] && export PYTHONPATH=/app"#));
+        assert!(!has_default(r#"export PYTHONPATH="${PYTHONPATH:-}:/app""#));
+        assert!(!has_default("export PYTHONPATH=/app${PYTHONPATH:+:$PYTHONPATH}"));
+    }
 }

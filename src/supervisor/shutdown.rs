@@ -130,7 +130,9 @@ impl Shutdown {
         let watch = |subscription: Option<Subscription>| subscription.map(|it| it.watch(journal.cloned())).transpose();
         match subscription.and_then(watch) {
             Ok(watch) => self.connections = watch,
-            Err(error) => family.record(connections::unobserved(format!("the kernel does not tell of them ({error})"))),
+            Err(error) => {
+                family.record(connections::unobserved(format!("the kernel has no socket diagnostics ({error})")))
+            }
         }
         self.stacks = journal.and_then(|journal| StackWatch::start(journal.clone(), self.policy.deadline));
         if !lists_first && !stop.has_arrived {
@@ -171,8 +173,11 @@ impl Shutdown {
         if let Some(connections) = &self.connections {
             orphans.iter().for_each(|&pid| connections.include(pid));
         }
+        // One that ignores the signal would hold the exit until SIGKILL. This is read first, as a handler may ignore the next.
+        let heeds = |pid: &u32| !tree::stat(*pid).is_some_and(|orphan| tree::ignores(&orphan, stop.signal));
+        let awaited = orphans.iter().copied().filter(heeds).collect();
         orphans.iter().for_each(|&pid| stop.give(pid, true, family));
-        family.adopt(orphans);
+        family.adopt(awaited);
     }
 }
 

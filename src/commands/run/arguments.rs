@@ -43,7 +43,7 @@ pub(in crate::commands) struct RunArguments {
     /// Kill the app's processes this long after the drain delay [default: never]
     #[arg(long, env = "LASTGASP_DEADLINE", value_name = "D", value_parser = positive_duration)]
     pub(super) deadline: Option<Duration>,
-    /// The platform's grace period, to be warned when delay and deadline do not fit in it
+    /// The platform's grace period. The report warns if the drain delay and the deadline do not fit in it
     #[arg(long, env = "LASTGASP_GRACE", value_name = "D", value_parser = duration)]
     pub(super) grace: Option<Duration>,
     /// Write the JSON report to this file

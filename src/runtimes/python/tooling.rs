@@ -9,6 +9,7 @@ use super::command::{Options, is_interpreter, service};
 use super::{RUNTIME, dump, files};
 use crate::journal::Thread;
 use crate::runtimes::Runtime;
+use crate::runtimes::program::has_default_for;
 use crate::runtimes::tooling::{Identity, Invocation, ProbeFile, Program, Tooling};
 
 pub struct PythonTooling;
@@ -47,7 +48,7 @@ impl Tooling for PythonTooling {
         let existing = invocation.variable("PYTHONPATH");
         let mut path = OsString::from(directory);
         if existing.is_empty() {
-            let has_default = program.shell_text().is_some_and(|script| has_default_path(&script));
+            let has_default = program.shell_text().is_some_and(|script| has_default_for("PYTHONPATH", &script));
             ensure!(!has_default, "setting PYTHONPATH would displace the start script's default for it");
         } else {
             path.extend([":".into(), existing]);
@@ -63,25 +64,4 @@ impl Tooling for PythonTooling {
 
 fn words(program: &Program) -> Vec<&str> {
     program.arguments.iter().map(|argument| argument.to_str().unwrap_or_default()).collect()
-}
-
-/// Whether a shell script gives PYTHONPATH a value only while it has none.
-fn has_default_path(script: &str) -> bool {
-    let mut expansions = script.split("${PYTHONPATH").skip(1);
-    let expands_to_default = expansions
-        .any(|rest| rest.trim_start_matches(':').strip_prefix(['-', '=']).is_some_and(|value| !value.starts_with('}')));
-    expands_to_default || script.replace(['"', '{'], "").contains("-z $PYTHONPATH")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_default_for_the_path_keeps_the_probe_out() {
-        assert!(has_default_path("export PYTHONPATH=${PYTHONPATH:-/app}"));
-        assert!(has_default_path(r#"[ -z "${PYTHONPATH}" ] && export PYTHONPATH=/app"#));
-        assert!(!has_default_path(r#"export PYTHONPATH="${PYTHONPATH:-}:/app""#));
-        assert!(!has_default_path("export PYTHONPATH=/app${PYTHONPATH:+:$PYTHONPATH}"));
-    }
 }
