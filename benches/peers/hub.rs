@@ -35,7 +35,7 @@ pub fn rate() {
         our_memory.push(peak_mebibytes(hub.process.pid()));
         micros
     };
-    let theirs = || {
+    let mut theirs = || {
         let address = format!("127.0.0.1:{}", free_port());
         let flags = ["--push.disable-consistency-check", "--persistence.file=", "--web.listen-address", &address];
         let (gateway, url) =
@@ -54,8 +54,11 @@ pub fn rate() {
         their_memory.push(peak_mebibytes(gateway.pid()));
         1e3 * took / SHUTDOWNS as f64
     };
-    let times = side_by_side(3, ours, theirs);
+    let times = side_by_side(3, ours, &mut theirs);
     row("Hub: time a ten-component shutdown, 64 connections", times, "µs", "Pushgateway", Some(0.25));
+    // Pushgateway writes nothing, so this shows how much of our time is the disk's.
+    let in_memory = || fill(&Hub::start_in(tempfile::tempdir_in("/dev/shm").unwrap(), |hub| hub), SHUTDOWNS, 10);
+    row("Hub: the same with its store on tmpfs", side_by_side(3, in_memory, theirs), "µs", "Pushgateway", None);
     row("Hub: peak memory in that run", (median(our_memory), median(their_memory)), "MiB", "Pushgateway", Some(0.1));
 }
 

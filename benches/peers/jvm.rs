@@ -7,14 +7,14 @@ use std::process::{Child, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::load::drive;
+use crate::requests::{Server, micros_a_request};
 use crate::support::{command, lastgasp, repo};
 use crate::table::{millis, peak_mebibytes, row, side_by_side};
 
 const LIBRARIES: [&str; 6] =
     ["spring3-core", "spring3-beans", "spring3-context", "spring3-aop", "spring3-expression", "commons-logging"];
 const BESIDE: &str = "bare JVM";
-const REQUESTS: usize = 60_000;
+const SOAK_REQUESTS: usize = 60_000;
 
 struct Service {
     child: Child,
@@ -35,19 +35,21 @@ pub fn costs() {
         side_by_side(rounds, || side(true), || side(false))
     };
 
-    let start_up = compare(15, &|start| {
+    let start_up = compare(31, &|start| {
         let mut service = None;
-        let took = millis(|| service = Some(start("idle")));
-        service.unwrap().stop();
-        took
+        millis(|| service = Some(start("idle")))
     });
     row("JVM agent: start-up of a Spring service", start_up, "ms", BESIDE, Some(1.1));
-    row("JVM agent: a busy hook", compare(7, &|start| start("busy").stop()), "ms", BESIDE, Some(1.15));
+    row("JVM agent: a busy hook", compare(25, &|start| start("busy").stop()), "ms", BESIDE, Some(1.15));
     row("JVM agent: an idle shutdown", compare(7, &|start| start("idle").stop()), "ms", BESIDE, None);
 
-    let request = compare(7, &|start| start("idle").after_soak(Service::micros_a_request));
+    let request = micros_a_request(|| [true, false].map(|watched| Service::start(classes.path(), watched, "idle")));
     row("JVM agent: processor time a request", request, "µs", BESIDE, Some(1.02));
-    let memory = compare(3, &|start| start("idle").after_soak(|service| peak_mebibytes(service.jvm)));
+    let memory = compare(3, &|start| {
+        let service = start("idle");
+        service.serve(SOAK_REQUESTS);
+        peak_mebibytes(service.jvm)
+    });
     row("JVM agent: memory after a soak", memory, "MiB", BESIDE, Some(1.05));
 }
 
@@ -72,31 +74,29 @@ impl Service {
     }
 
     /// The milliseconds from the signal to the end.
-    fn stop(mut self) -> f64 {
-        millis(|| {
-            kill(Pid::from_raw(self.child.id() as i32), Signal::SIGTERM).unwrap();
-            self.child.wait().unwrap()
-        })
+    fn stop(self) -> f64 {
+        millis(|| drop(self))
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        kill(Pid::from_raw(self.child.id() as i32), Signal::SIGTERM).unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+impl Server for Service {
+    const CONNECTIONS: usize = 4;
+    const REQUESTS_A_TURN: usize = 2000;
+    /// Until then most of its time goes into compiling.
+    const TURNS_TO_WARM_UP: usize = 40;
+
+    fn pid(&self) -> Pid {
+        self.jvm
     }
 
-    fn after_soak(self, measure: impl Fn(&Self) -> f64) -> f64 {
-        self.send_requests();
-        let figure = measure(&self);
-        self.stop();
-        figure
-    }
-
-    fn send_requests(&self) {
-        drive(&self.url, 4, REQUESTS, |_| vec!["GET / HTTP/1.1\r\nHost: localhost\r\n\r\n".to_owned()]);
-    }
-
-    fn micros_a_request(&self) -> f64 {
-        let ticks = || {
-            let stat = procfs::process::Process::new(self.jvm.as_raw()).unwrap().stat().unwrap();
-            (stat.utime + stat.stime) as f64
-        };
-        let before = ticks();
-        self.send_requests();
-        (ticks() - before) / procfs::ticks_per_second() as f64 * 1e6 / REQUESTS as f64
+    fn address(&self) -> String {
+        self.url.clone()
     }
 }

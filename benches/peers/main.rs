@@ -9,6 +9,7 @@ mod probe;
 mod python;
 mod reach;
 mod reports;
+mod requests;
 mod runner;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/mod.rs"]

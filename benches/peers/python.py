@@ -25,9 +25,9 @@ async def lifespan(app):
 app = FastAPI(lifespan=lifespan)
 
 
-@app.get("/")
-async def hello():
-    return "hello"
+@app.get("/orders/{number}")
+async def order(number: int):
+    return "shipped"
 
 
 uvicorn.run(app, host="127.0.0.1", port=int(os.environ["PORT"]), log_level="warning")

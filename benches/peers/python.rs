@@ -2,17 +2,15 @@
 
 use std::path::Path;
 
-use procfs::process::Process;
+use nix::unistd::Pid;
 use tempfile::TempDir;
 
-use crate::load::drive;
+use crate::requests::{Server, micros_a_request};
 use crate::support::{Running, command, eventually, free_port, get, lastgasp, repo};
 use crate::table::{millis, peak_mebibytes, row, side_by_side};
 
 const STARTS: usize = 41;
 const ROUNDS: usize = 15;
-const CONNECTIONS: usize = 16;
-const REQUESTS: usize = 5000;
 const SOAK_REQUESTS: usize = 100_000;
 /// About a second.
 const LOOP_ROUNDS: usize = 20_000_000;
@@ -35,7 +33,7 @@ pub fn costs() {
     row("Python probe: processor time to start, no bytecode cached", times, "ms", BESIDE, Some(1.03));
     let times = side_by_side(STARTS, || start_millis(probed), || start_millis(None));
     row("Python probe: processor time to start, bytecode cached", times, "ms", BESIDE, Some(1.03));
-    let times = side_by_side(ROUNDS, || request_micros(probed), || request_micros(None));
+    let times = micros_a_request(|| [Service::start(probed, 0), Service::start(None, 0)]);
     row("Python probe: processor time a request", times, "µs", BESIDE, Some(1.02));
     let sizes = side_by_side(1, || soaked_mebibytes(probed), || soaked_mebibytes(None));
     row("Python probe: memory after 100,000 requests", sizes, "MiB", BESIDE, Some(1.05));
@@ -65,27 +63,24 @@ impl Service {
         assert_eq!(journals.path().read_dir().unwrap().count(), usize::from(probe.is_some()));
         Self { process, url, _journals: journals }
     }
+}
 
-    /// Other load on the machine disturbs this least.
-    fn processor_millis(&self) -> f64 {
-        Process::new(self.process.pid().as_raw()).unwrap().schedstat().unwrap().sum_exec_runtime as f64 / 1e6
+impl Server for Service {
+    const CONNECTIONS: usize = 16;
+    const REQUESTS_A_TURN: usize = 500;
+    const TURNS_TO_WARM_UP: usize = 2;
+
+    fn pid(&self) -> Pid {
+        self.process.pid()
     }
 
-    fn serve(&self, requests: usize) {
-        drive(&self.url, CONNECTIONS, requests, |_| vec!["GET / HTTP/1.1\r\nHost: bench\r\n\r\n".to_owned()]);
+    fn address(&self) -> String {
+        self.url.clone()
     }
 }
 
 fn start_millis(probe: Option<&Path>) -> f64 {
-    Service::start(probe, 0).processor_millis()
-}
-
-fn request_micros(probe: Option<&Path>) -> f64 {
-    let service = Service::start(probe, 0);
-    service.serve(REQUESTS / 5);
-    let warm = service.processor_millis();
-    service.serve(REQUESTS);
-    1e3 * (service.processor_millis() - warm) / REQUESTS as f64
+    Service::start(probe, 0).processor_time().as_secs_f64() * 1e3
 }
 
 fn soaked_mebibytes(probe: Option<&Path>) -> f64 {

@@ -1,6 +1,4 @@
-//! The processor time that a server spends on a request to a handler that does nothing.
-
-use std::time::Duration;
+//! `Runner::serve` beside `axum::serve`.
 
 use axum::Router;
 use axum::routing::get;
@@ -9,30 +7,31 @@ use nix::unistd::Pid;
 use tokio::net::TcpListener;
 
 use super::{RUNTIMES, child, faults};
-use crate::load::drive;
+use crate::requests::{Server, micros_a_request};
 use crate::support::Running;
-use crate::table::{row, side_by_side};
-
-const CONNECTIONS: usize = 16;
-const REQUESTS: usize = 4000;
+use crate::table::row;
 
 pub fn processor_time() {
     let directory = tempfile::tempdir().unwrap();
-    let [ours, theirs] = ["ours", "axum"].map(|side| Running::start(&mut child(&directory, &["server", side])));
-    let figures = side_by_side(101, || micros_for_a_request(&ours), || micros_for_a_request(&theirs));
+    let start = |side| Axum(Running::start(&mut child(&directory, &["server", side])));
+    let figures = micros_a_request(|| ["ours", "axum"].map(start));
     row("Runner::serve: processor time for a request", figures, "µs", "axum::serve", Some(1.02));
 }
 
-fn micros_for_a_request(server: &Running) -> f64 {
-    let address = server.wait_for("listening on");
-    let request = "GET /orders/17 HTTP/1.1\r\nhost: localhost\r\naccept: */*\r\nuser-agent: bench\r\n\r\n";
-    let before = time_on_processors(server.pid());
-    drive(&address, CONNECTIONS, REQUESTS, |_| vec![request.to_owned()]);
-    (time_on_processors(server.pid()) - before).as_secs_f64() * 1e6 / REQUESTS as f64
-}
+struct Axum(Running);
 
-fn time_on_processors(pid: Pid) -> Duration {
-    nix::time::clock_getcpuclockid(pid).unwrap().now().unwrap().into()
+impl Server for Axum {
+    const CONNECTIONS: usize = 16;
+    const REQUESTS_A_TURN: usize = 4000;
+    const TURNS_TO_WARM_UP: usize = 1;
+
+    fn pid(&self) -> Pid {
+        self.0.pid()
+    }
+
+    fn address(&self) -> String {
+        self.0.wait_for("listening on")
+    }
 }
 
 pub fn server(side: &str) {

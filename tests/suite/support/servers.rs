@@ -26,7 +26,12 @@ impl Hub {
 
     /// Starts a hub with further flags or environment.
     pub fn start_with(configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let (state, address) = (TempDir::new().unwrap(), format!("127.0.0.1:{}", free_port()));
+        Self::start_in(TempDir::new().unwrap(), configure)
+    }
+
+    /// The same, with its store in `state`.
+    pub fn start_in(state: TempDir, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        let address = format!("127.0.0.1:{}", free_port());
         let mut command = lastgasp(&["serve", "--listen", &address, "--state-dir", state.path().to_str().unwrap()]);
         let process = Running::start(configure(&mut command));
         let hub = Self { url: format!("http://{address}"), process, state, command };
