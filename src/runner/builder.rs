@@ -76,12 +76,14 @@ impl Builder {
         }
     }
 
-    /// Names the service. The default is `LASTGASP_SERVICE`, then `OTEL_SERVICE_NAME`, then the program's name.
+    /// Names the service. The default is `LASTGASP_SERVICE`, `OTEL_SERVICE_NAME`, `DD_SERVICE` or the program's name.
     pub fn service(self, name: impl Into<String>) -> Self {
         Self { service: Some(name.into()), ..self }
     }
 
     /// The service's version, for reports: usually `env!("CARGO_PKG_VERSION")`.
+    ///
+    /// The default is `LASTGASP_SERVICE_VERSION` or `DD_VERSION`.
     pub fn version(self, version: impl Into<String>) -> Self {
         Self { version: Some(version.into()), ..self }
     }
@@ -255,11 +257,12 @@ impl Builder {
 
     fn identity(&self) -> RunnerIdentity {
         let program = || Some(std::env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned());
-        let named = self.text_variable("LASTGASP_SERVICE").or_else(|| self.text_variable("OTEL_SERVICE_NAME"));
+        let first_set = |names: &[&str]| names.iter().find_map(|name| self.text_variable(name));
+        let named = first_set(&["LASTGASP_SERVICE", "OTEL_SERVICE_NAME", "DD_SERVICE"]);
         let supervisor = self.supervisor();
         RunnerIdentity {
             service: self.service.clone().or(named).or_else(program).unwrap_or_else(|| "unknown_service".to_owned()),
-            version: self.version.clone(),
+            version: self.version.clone().or_else(|| first_set(&["LASTGASP_SERVICE_VERSION", "DD_VERSION"])),
             supervised: supervisor.is_some(),
             may_be_helper: supervisor.is_some_and(|pid| pid != parent_id().to_string()),
         }

@@ -1,7 +1,7 @@
 //! What the steps that wait for tasks, jobs or requests have in common.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ use crate::journal::{Event, Tally, Work, WorkKind, WorkState};
 /// A note lists this many names, and counts the rest.
 pub(super) const LISTED_NAMES: usize = 10;
 
-/// Further requests and jobs are only counted.
-const MAX_WORK_EVENTS: u64 = 1000;
+/// For each way of being lost, so that failed requests cannot crowd out a job that was cut. The rest are only counted.
+const MAX_WORK_EVENTS: u32 = 1000;
 
 /// A step whose work runs on the app's runtime. This is the runner's own code, so the watchdog may call it.
 pub(super) trait Drain: Send + Sync {
@@ -67,7 +67,6 @@ pub(super) fn listed(names: &[String], count: usize) -> String {
 pub(super) struct Ledger {
     recorder: Recorder,
     is_open: AtomicBool,
-    events: AtomicU64,
     counts: Mutex<Counts>,
 }
 
@@ -76,11 +75,14 @@ struct Counts {
     ended: Tally,
     written: Option<Tally>,
     refused_jobs: usize,
+    failed_jobs: u32,
+    cut_jobs: u32,
+    events: u64,
 }
 
 impl Ledger {
     pub fn new(recorder: Recorder) -> Self {
-        Self { recorder, is_open: false.into(), events: 0.into(), counts: Mutex::default() }
+        Self { recorder, is_open: false.into(), counts: Mutex::default() }
     }
 
     /// The shutdown begins.
@@ -105,16 +107,21 @@ impl Ledger {
             return;
         }
         let mut counts = self.lock();
+        let has_failed = work.state == WorkState::Failed;
         if work.kind == WorkKind::Request {
-            let has_failed = work.state == WorkState::Failed;
-            counts.ended.failed += u32::from(has_failed);
-            counts.ended.cut += u32::from(!has_failed);
             counts.ended.early += u32::from(!work.late);
             counts.ended.early_failed += u32::from(has_failed && !work.late);
         }
-        let id = self.events.fetch_add(1, Relaxed);
-        if id < MAX_WORK_EVENTS {
-            self.recorder.write(Event::Work(Work { id: id.into(), ..work }));
+        let alike = match (work.kind, has_failed) {
+            (WorkKind::Request, true) => &mut counts.ended.failed,
+            (WorkKind::Request, false) => &mut counts.ended.cut,
+            (WorkKind::Job, true) => &mut counts.failed_jobs,
+            (WorkKind::Job, false) => &mut counts.cut_jobs,
+        };
+        *alike += 1;
+        if *alike <= MAX_WORK_EVENTS {
+            self.recorder.write(Event::Work(Work { id: counts.events.into(), ..work }));
+            counts.events += 1;
         }
     }
 

@@ -85,6 +85,11 @@ impl Log {
     pub fn flush(&self, patience: Duration) {
         self.outbox.flush(patience);
     }
+
+    /// The same, but for no longer than `limit` in all.
+    pub fn flush_within(&self, limit: Duration) {
+        self.outbox.flush_within(limit, limit);
+    }
 }
 
 impl Hearers {

@@ -72,10 +72,19 @@ impl<T: Send + 'static> Outbox<T> {
 
     /// Waits for what has been sent so far, unless the thread makes no progress for `patience`.
     pub fn flush(&self, patience: Duration) {
+        self.flush_within(patience, Duration::MAX);
+    }
+
+    /// The same, but for no longer than `limit` however steady the progress.
+    pub fn flush_within(&self, patience: Duration, limit: Duration) {
+        let asked = Instant::now();
         let mut queue = self.lock();
         let sent = queue.sent;
         while queue.received < sent {
-            let Some(left) = patience.checked_sub(queue.last_move.elapsed()) else { return };
+            let left = patience.saturating_sub(queue.last_move.elapsed()).min(limit.saturating_sub(asked.elapsed()));
+            if left.is_zero() {
+                return;
+            }
             queue = self.moved.wait_timeout(queue, left).unwrap_or_else(PoisonError::into_inner).0;
         }
     }

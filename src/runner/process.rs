@@ -2,18 +2,21 @@
 
 use std::ffi::c_int;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
 use super::phase::Phases;
 use super::{Cause, Error, Runner, signals};
 use crate::journal::{Event, Listener, Skip, SkipReason, signal_name};
 
-/// How long the exit waits for the journal to reach the hub. The promise is 1.5 s in all.
+/// How long a shutdown waits, in all, for the journal to be written and to reach the hub. The promise is 1.5 s.
 pub(super) const SHIPPING_TIME: Duration = Duration::from_millis(1400);
 
 /// The same, for someone who has pressed Ctrl-C twice.
 const HURRIED_SHIPPING_TIME: Duration = Duration::from_millis(100);
+
+/// How long the exit waits for stderr, which may be a file on a disk that hangs.
+const STDERR_TIME: Duration = Duration::from_millis(40);
 
 /// The runner that has the signals, and the process that it was started in: a fork inherits the exit handler.
 static OWNER: OnceLock<(Runner, u32)> = OnceLock::new();
@@ -98,6 +101,16 @@ pub(super) fn exit_now(status: c_int) -> ! {
 pub(super) fn say(message: &str) {
     let message = message[..message.floor_char_boundary(480)].replace(char::is_control, " ");
     crate::os::write_stderr_if_ready(format!("lastgasp: {message}\n").as_bytes());
+}
+
+/// The same from a thread of its own, for a caller that holds the exit.
+pub(super) fn say_without_hanging(message: String) {
+    let (said, is_said) = mpsc::channel::<()>();
+    let _ = std::thread::Builder::new().name("lastgasp-say".into()).spawn(move || {
+        say(&message);
+        drop(said);
+    });
+    let _ = is_said.recv_timeout(STDERR_TIME);
 }
 
 /// The journal closes when the process really exits: the runtime may still hang after the last step.

@@ -1,4 +1,4 @@
-//! States a runner's facts. Only the methods that take a `patience` wait for the journal.
+//! States a runner's facts. Only the methods that take a `limit` wait for the journal.
 
 use std::io;
 use std::panic::Location;
@@ -16,6 +16,9 @@ use crate::journal::{self, Begin, Entry, Event, Exit, Frame, Launch, Listener, S
 
 /// A journal that takes no line for this long is hung, and nothing waits for it.
 pub(super) const JOURNAL_PATIENCE: Duration = Duration::from_secs(1);
+
+/// In the last of the exit's time, the ending matters more than the names in a stack.
+const HURRIED_TIME: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
 pub(super) struct RunnerIdentity {
@@ -128,27 +131,27 @@ impl Recorder {
         self.write(Event::Exit(Exit { code, ..Exit::default() }));
     }
 
-    /// Waits until the journal has what was recorded, unless it takes no line for `patience`.
-    pub fn flush(&self, patience: Duration) {
+    /// Waits up to `limit` until the journal has what was recorded.
+    pub fn flush(&self, limit: Duration) {
         if let Some((_, outbox)) = &self.journal {
-            outbox.flush(patience);
+            outbox.flush_within(JOURNAL_PATIENCE, limit);
         }
     }
 
     /// Lets the app's registry count the shutdown. No line says that the steps are over: `exit` comes later.
-    pub fn end_of_steps(&self, patience: Duration) {
-        self.flush(patience);
-        if let Some((outlet, _)) = &self.journal {
-            outlet.steps_ended.store(true, Release);
-        }
+    pub fn end_of_steps(&self, limit: Duration) {
+        self.send(PendingLine::StepsEnded);
+        self.flush(limit);
     }
 
-    /// Flushes the whole journal, and gives a hub what is left of `shipping_time` to take it.
-    pub fn close(&self, patience: Duration, shipping_time: Duration) {
+    /// Flushes the whole journal, unless it takes no line for `patience`, and gives a hub what is left of `limit`.
+    pub fn close(&self, patience: Duration, limit: Duration) {
         let started = Instant::now();
-        self.flush(patience.min(shipping_time));
-        if let Some((outlet, _)) = &self.journal {
-            outlet.finish(shipping_time.saturating_sub(started.elapsed()));
+        if let Some((outlet, outbox)) = &self.journal {
+            outbox.flush_within(patience, limit.saturating_sub(HURRIED_TIME));
+            self.hurry();
+            outbox.flush_within(patience, limit.saturating_sub(started.elapsed()));
+            outlet.finish(limit.saturating_sub(started.elapsed()));
         }
     }
 

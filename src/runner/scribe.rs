@@ -1,9 +1,10 @@
 //! Turns a runner's records into journal lines. It has a thread of its own, because a disk can hang.
 
 use std::collections::HashSet;
+use std::io;
 use std::panic::Location;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::Outcome;
@@ -32,6 +33,8 @@ pub(super) enum PendingLine {
     },
     /// Steps are dated from this.
     Began(ClockReading),
+    /// Every step's lines have come before this.
+    StepsEnded,
     Stacks(Box<Entry>),
     Other(Box<Entry>),
 }
@@ -94,6 +97,10 @@ impl Scribe {
                     self.began = clocks;
                     self.outlet.file.writer().note_begin();
                     self.room = self.outlet.file.writer().routine_room();
+                }
+                PendingLine::StepsEnded => {
+                    self.write_lines();
+                    self.outlet.steps_ended.store(true, Release);
                 }
                 PendingLine::Stacks(entry) if self.last_stacks.as_ref() == Some(&entry.event) => {}
                 PendingLine::Stacks(entry) => {
@@ -182,23 +189,30 @@ impl Scribe {
         }
         // Without its `end`, a step whose `start` was written would seem to hang.
         let priority = if self.left_out.contains(&cell.id.serial) { Priority::Routine } else { Priority::Vital };
-        let _ = self.outlet.file.writer().append_lines(&line, priority);
+        self.note(self.outlet.file.writer().append_lines(&line, priority));
     }
 
     fn append(&mut self, entry: Entry) {
         self.write_lines();
         self.has_exited = matches!(entry.event, Event::Exit(_));
         let writer = self.outlet.file.writer();
-        let _ = writer.append(entry);
+        self.note(writer.append(entry));
         self.room = writer.routine_room();
         self.outlet.nudge();
     }
 
     fn write_lines(&mut self) {
         if !self.lines.is_empty() {
-            let _ = self.outlet.file.writer().append_lines(&self.lines, Priority::Vital);
+            self.note(self.outlet.file.writer().append_lines(&self.lines, Priority::Vital));
             self.room = self.room.saturating_sub(self.lines.len());
             self.lines.clear();
+        }
+    }
+
+    /// A journal that refuses a line cannot say so itself.
+    fn note(&self, written: io::Result<()>) {
+        if written.is_err() {
+            self.outlet.has_lost_lines.store(true, Release);
         }
     }
 }

@@ -42,6 +42,7 @@ pub(super) use self::planned::{Cell, DisposeFuture, Ended, Id, Recipe, StepKind}
 use super::drain::Ledger;
 use super::log::Log;
 use super::phase::Phases;
+use super::process::SHIPPING_TIME;
 use super::recorder::{JOURNAL_PATIENCE, Recorder};
 use super::spans::{Spans, StepSpan};
 use super::stack::Stack;
@@ -87,6 +88,8 @@ pub(super) struct State {
     began: Option<Instant>,
     /// How much longer steps may wait, in all, for their `start` to be on disk before they run.
     write_through: Duration,
+    /// How long the shutdown has waited for the journal and the log so far.
+    waited: Duration,
     /// The journal takes no line until this is named.
     awaited_stack: Option<Arc<Stack>>,
     crew: worker::Crew,
@@ -112,7 +115,7 @@ const UNBATCHED_STEPS: usize = 200;
 /// The journal shows the wait for a start-up that is cancelled as a step of this name.
 const START_UP: &str = "start-up";
 
-/// How long the exit waits for a subscriber that takes no line.
+/// How long the exit waits for the log's subscriber.
 const LOG_PATIENCE: Duration = Duration::from_millis(250);
 
 /// The most that a slow disk may delay the steps.
@@ -141,6 +144,7 @@ impl Engine {
             abandoned_spans: Vec::new(),
             began: None,
             write_through: Duration::ZERO,
+            waited: Duration::ZERO,
             crew: worker::Crew::default(),
         };
         let engine = Arc::new(Self {
@@ -248,9 +252,10 @@ impl Engine {
             state.record_skips(why, reason, Instant::now());
             state.recorder.exit(status);
         }
+        let patience = patience.min(state.shipping_time());
         drop(state);
         let closing = Instant::now();
-        self.log.flush(patience.min(LOG_PATIENCE));
+        self.log.flush_within(patience.min(LOG_PATIENCE));
         self.recorder.close(JOURNAL_PATIENCE, patience.saturating_sub(closing.elapsed()));
     }
 
@@ -267,6 +272,11 @@ impl State {
 
     pub fn cause(&self) -> &Cause {
         &self.cause
+    }
+
+    /// What the waits so far have left for the exit. The app's slow callbacks cannot take the last of it.
+    fn shipping_time(&self) -> Duration {
+        SHIPPING_TIME - self.waited.min(JOURNAL_PATIENCE)
     }
 
     fn begin(&mut self, cause: Cause, at: Option<&Location>) {

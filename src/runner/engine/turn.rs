@@ -116,7 +116,9 @@ impl Engine {
             let asked = Instant::now();
             self.recorder.flush(patience);
             self.change(|state| {
-                state.write_through = state.write_through.min(patience.saturating_sub(asked.elapsed()));
+                // Steps that wait side by side count once.
+                let left = state.write_through.min(patience.saturating_sub(asked.elapsed()));
+                state.waited += std::mem::replace(&mut state.write_through, left) - left;
                 state.start_clock(cell.id, state.now());
             });
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Engine, Lifecycle, State};
 use crate::runner::outbox::Presence;
-use crate::runner::process::{self, SHIPPING_TIME};
+use crate::runner::process;
 
 /// While workers are busy, how often their progress is checked.
 const TICK: Duration = Duration::from_millis(1);
@@ -84,7 +84,7 @@ impl Engine {
                 status
             }
         };
-        self.recorder.close(LAST_LINES, SHIPPING_TIME);
+        self.recorder.close(LAST_LINES, state.shipping_time());
         process::exit_now(status)
     }
 }

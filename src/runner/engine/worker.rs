@@ -120,14 +120,17 @@ impl Engine {
 
     fn publish(&self, summary: Summary) {
         self.spans.close_root();
-        let timing = self.lock().timing;
-        let mut patience = JOURNAL_PATIENCE;
+        let asked = Instant::now();
+        let state = self.lock();
+        let (timing, mut patience) = (state.timing, JOURNAL_PATIENCE.saturating_sub(state.waited));
+        drop(state);
         if timing.owns_process {
             // Waiting for the journal and the log must not bring on the deadline.
             patience = patience.min((timing.drain_delay + timing.deadline).saturating_sub(summary.duration) / 3);
         }
         self.recorder.end_of_steps(patience);
         self.log.flush(patience);
+        self.lock().waited += asked.elapsed();
         let _ = self.summary.set(summary);
     }
 }

@@ -51,7 +51,8 @@ impl Collector for JournalMetrics {
         if let Some(mut report) = Report::of(&journal) {
             // The app asks before it exits, so the journal is still open.
             if steps_ended && report.outcome == Outcome::Running {
-                report.outcome = Outcome::of_findings(&report.findings, report.dropped_events > 0);
+                let has_gaps = report.dropped_events > 0 || self.outlet.has_lost_lines.load(Acquire);
+                report.outcome = Outcome::of_findings(&report.findings, has_gaps);
             }
             if report.outcome == Outcome::Running {
                 report.steps.retain(|step| step.outcome != StepOutcome::Unfinished);

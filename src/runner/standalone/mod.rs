@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use self::metrics::JournalMetrics;
 use super::Error;
-use super::process::say;
+use super::process::{say, say_without_hanging};
 use crate::delivery::{Push, Shipper};
 use crate::journal::{JournalFile, RedactingReader, random_id};
 
@@ -31,6 +31,7 @@ pub(super) struct Audience<'a> {
 pub(super) struct Outlet {
     pub file: JournalFile,
     pub steps_ended: AtomicBool,
+    pub has_lost_lines: AtomicBool,
     pub must_hurry: AtomicBool,
     is_temporary: bool,
     shipper: OnceLock<Shipper>,
@@ -59,6 +60,7 @@ impl Outlet {
         let outlet = Arc::new(Self {
             file,
             steps_ended: false.into(),
+            has_lost_lines: false.into(),
             must_hurry: false.into(),
             is_temporary,
             shipper: OnceLock::new(),
@@ -92,7 +94,9 @@ impl Outlet {
     pub fn finish(&self, patience: Duration) {
         self.finished.call_once(|| {
             if self.shipper.get().is_some_and(|shipper| !shipper.finish(patience)) {
-                say(&format!("the hub at {PUSH_VARIABLE} did not take the whole journal; check its URL and token"));
+                say_without_hanging(format!(
+                    "the hub at {PUSH_VARIABLE} did not take the whole journal; check its URL and token"
+                ));
             }
             // The end of a process runs no destructor.
             if self.is_temporary {

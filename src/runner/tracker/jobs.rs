@@ -44,6 +44,8 @@ struct Books {
     failures: Vec<String>,
     failed: usize,
     refused: usize,
+    /// Those of them that count as lost.
+    refused_by_name: usize,
 }
 
 /// Takes its name off the books when it is dropped.
@@ -110,7 +112,8 @@ impl Jobs {
         books.refused += 1;
         if let Some(name) = name.filter(|_| self.ledger.is_open()) {
             self.ledger.count_refused_job();
-            if books.refused <= LISTED_NAMES {
+            books.refused_by_name += 1;
+            if books.refused_by_name <= LISTED_NAMES {
                 self.log.error(format!("{} refused the job {}: its drain had begun", self.component, mask_own(&name)));
             }
             self.record_loss(name, WorkState::Cut, Some(format!("it was refused, as {refusal}")));

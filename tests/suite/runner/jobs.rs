@@ -43,6 +43,20 @@ fn a_job_that_is_refused_is_reported() {
 }
 
 #[test]
+fn a_refused_job_is_logged_however_often_the_tracker_was_only_asked() {
+    let ended = Service::ready_case("jobs", "refused-after-asking").process.terminate();
+    assert!(ended.stderr.contains("lastgasp: jobs refused the job invoice 17"), "{ended:?}");
+}
+
+#[test]
+fn losses_of_one_kind_do_not_crowd_out_another() {
+    let mut service = Service::ready_case("jobs", "refused-after-failures");
+    service.process.terminate();
+    let work = service.work();
+    assert_eq!((work.len(), work[0].as_str()), (1001, "job invoice 17 cut"));
+}
+
+#[test]
 fn a_consumer_beside_its_tracker_loses_no_message_and_does_not_hang() {
     let services = ["spawns", "enters", "loops-until-refused", "drains-the-tracker"].map(|variant| {
         let service = Service::ready_case("consumer", variant);

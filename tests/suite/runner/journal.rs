@@ -1,10 +1,11 @@
 //! The runner's journal: when its disk hangs, and when it fills.
 
+use std::net::TcpListener;
 use std::time::Instant;
 
 use super::ms;
-use super::service::Service;
-use crate::support::MAX_JOURNAL_BYTES;
+use super::service::{Service, subject};
+use crate::support::{LONGEST_HOLD, MAX_JOURNAL_BYTES};
 
 #[test]
 fn a_hung_disk_stops_no_step_and_changes_no_status() {
@@ -12,6 +13,26 @@ fn a_hung_disk_stops_no_step_and_changes_no_status() {
     let ended = service.process.terminate();
     assert_eq!((ended.status, ended.stdout.as_str()), (0, "ready\ndisposing\ndatabase closed\n"));
     assert_eq!(service.story(), [""; 0], "the disk did not hang");
+}
+
+#[test]
+fn a_bad_disk_and_a_dead_hub_together_hold_the_exit_no_longer_than_the_hub_alone() {
+    let mute = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", mute.local_addr().unwrap());
+    for (fault, options, status) in [
+        ("none", &["hung-disk"][..], 0),
+        ("none", &["hung-both"], 0),
+        ("none", &["slow-disk", "many"], 0),
+        ("exits", &["hung-disk"], 3),
+    ] {
+        let mut command = subject(&["multi-thread", fault, "20000"]);
+        let mut service = Service::start(command.args(options).env("LASTGASP_PUSH", &url));
+        service.process.wait_for("ready");
+        let signalled = Instant::now();
+        assert_eq!(service.process.terminate().status, status, "{fault} {options:?}");
+        // A busy machine also takes time to run the steps.
+        assert!(signalled.elapsed() < LONGEST_HOLD + ms(400), "{fault} {options:?}: {:?}", signalled.elapsed());
+    }
 }
 
 #[test]

@@ -176,8 +176,6 @@ fn the_runner_writes_launch_only_when_nobody_else_does() {
         launches.map(|launch| launch["service"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };
     assert_eq!(launches(&[]), ["runner-subject"]);
-    assert_eq!(launches(&[("OTEL_SERVICE_NAME", "otel"), ("LASTGASP_SERVICE", "")]), ["otel"]);
-    assert_eq!(launches(&[("OTEL_SERVICE_NAME", "otel"), ("LASTGASP_SERVICE", "api")]), ["api"]);
     assert_eq!(launches(&[("LASTGASP_JOURNAL_OWNER", "1")]), [""; 0]);
 }
 

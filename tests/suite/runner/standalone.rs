@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::embedded;
 use super::service::{Service, only_report, steps_in, subject};
-use crate::support::{Hub, Running, eventually};
+use crate::support::{Hub, Running, assert_named_by_variables, eventually};
 
 fn pushing(arguments: &[&str], url: &str) -> Command {
     let mut command = subject(arguments);
@@ -109,4 +109,25 @@ fn the_registry_of_a_process_has_its_signal_owners_and_the_shutdown_before_it_ex
         1.0
     );
     assert_eq!(scrape.metric("lastgasp_shutdowns_total", &[r#"outcome="clean""#]), 1.0);
+}
+
+#[test]
+fn the_usual_variables_name_the_service() {
+    assert_named_by_variables(|variables| {
+        let mut command = subject(&["current-thread", "calls-shutdown", "60000"]);
+        let mut service = Service::start(command.envs(variables.iter().copied()));
+        service.process.wait();
+        service.events().remove(0)
+    });
+}
+
+#[test]
+fn the_registry_counts_no_clean_shutdown_from_a_journal_that_lost_the_failure() {
+    for (fault, unverified) in [("hangs-the-disk", 0.0), ("fills-the-disk", 1.0)] {
+        let mut service = Service::subject(&["current-thread", fault, "60000", "metrics"]);
+        let body = service.process.terminate().stdout;
+        let scrape = crate::support::Reply { status: 200, headers: HeaderMap::new(), body };
+        assert_eq!(scrape.metric("lastgasp_shutdowns_total", &[r#"outcome="clean""#]), 0.0, "{fault}");
+        assert_eq!(scrape.metric("lastgasp_shutdowns_total", &[r#"outcome="unverified""#]), unverified, "{fault}");
+    }
 }

@@ -8,7 +8,8 @@
 //! - `refused`: the start fails, and the service carries on without a runner.
 //! - `again`: another runner is started after the shutdown.
 //! - `hung-disk`: from the signal on, a write to the journal never returns.
-//! - `hung-stderr`: the same for stderr.
+//! - `hung-stderr`: the same for stderr. `hung-both`: for the two of them.
+//! - `slow-disk`: a write to the journal takes 300 ms.
 //! - `overflow`: enough steps to fill the journal come before the culprit.
 //! - `metrics`: the app's registry is printed at the end.
 
@@ -23,6 +24,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use lastgasp::{Phase, Runner};
+
+use self::hung_disk::{Trouble, is_journal};
 
 fn main() -> Result<ExitCode, lastgasp::Error> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -66,10 +69,16 @@ fn main() -> Result<ExitCode, lastgasp::Error> {
         runner.step(Phase::RESOURCES, "database").dispose(async || println!("database closed"))?;
 
         if has("hung-disk") {
-            hung_disk::hang(hung_disk::is_journal);
+            hung_disk::cause(Trouble::Hung, is_journal);
         }
         if has("hung-stderr") {
-            hung_disk::hang(|descriptor| descriptor == 2);
+            hung_disk::cause(Trouble::Hung, |descriptor| descriptor == 2);
+        }
+        if has("hung-both") {
+            hung_disk::cause(Trouble::Hung, |descriptor| descriptor == 2 || is_journal(descriptor));
+        }
+        if has("slow-disk") {
+            hung_disk::cause(Trouble::Slow, is_journal);
         }
         // The signal may come before the first poll of `wait`, as it may in any service.
         println!("ready");
@@ -122,6 +131,13 @@ async fn misbehave(fault: &str) {
             }
         }
         "panics" => panic!("already closed"),
+        "hangs-the-disk" | "fills-the-disk" => {
+            while !std::fs::read_to_string("journal.jsonl").unwrap().contains("culprit") {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+            hung_disk::cause(if fault == "hangs-the-disk" { Trouble::Hung } else { Trouble::Full }, is_journal);
+            panic!("already closed")
+        }
         "exits" => std::process::exit(3),
         "aborts" => std::process::abort(),
         "leaves-spawn-blocking" => {

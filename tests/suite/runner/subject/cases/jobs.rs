@@ -41,7 +41,22 @@ pub async fn jobs(variant: &'static str) -> ExitCode {
                     panic!("transaction already closed")
                 });
             }
-            "refused" => {
+            "refused" | "refused-after-asking" => {
+                let asking = jobs.clone();
+                let asks = if variant == "refused" { 0 } else { 20 };
+                runner
+                    .step(Phase::RESOURCES, "asks")
+                    .dispose(async move || (0..asks).for_each(|_| drop(asking.enter())))?;
+                runner.step(Phase::TELEMETRY, "late").dispose(async move || _ = jobs.spawn("invoice 17", async {}))?;
+            }
+            "refused-after-failures" => {
+                for _ in 0..1100 {
+                    let closed = jobs.closed();
+                    jobs.spawn("mail", async {
+                        closed.await;
+                        Err::<(), _>("no route")
+                    })?;
+                }
                 runner.step(Phase::TELEMETRY, "late").dispose(async move || _ = jobs.spawn("invoice 17", async {}))?;
             }
             other => panic!("no variant {other}"),
