@@ -1,7 +1,7 @@
 //! The agent with no supervisor, as beside a sidecar.
 
 use super::rig::{AGENT, CLASSES, NEWEST, assert_names, bare, java, stop, tool};
-use crate::support::{Running, command, events_in, eventually, report_of};
+use crate::support::{Running, assert_named_by_variables, command, events_in, eventually, report_of};
 
 fn only_file(directory: &tempfile::TempDir) -> std::path::PathBuf {
     let files: Vec<_> = directory.path().read_dir().unwrap().collect();
@@ -41,4 +41,15 @@ fn a_hang_has_its_stacks_and_signs_of_life_in_the_journal_before_the_kill() {
     assert_eq!(events[0]["service"], "mail");
     assert_eq!(stacks.len(), 1, "stacks that have not changed are not written again");
     assert!(stacks[0]["threads"][0]["frames"].to_string().contains("Hooks.drainOutbox"));
+}
+
+#[test]
+fn the_usual_variables_name_the_service() {
+    assert_named_by_variables(|variables| {
+        let journals = tempfile::tempdir().unwrap();
+        let mut command = bare(&java(NEWEST, &format!("-javaagent:{} shop.Hooks hangs", AGENT.display())));
+        let running = Running::start(command.env("LASTGASP_JOURNAL", journals.path()).envs(variables.iter().copied()));
+        running.wait_for("ready");
+        events_in(&only_file(&journals)).remove(0)
+    });
 }

@@ -8,6 +8,7 @@ mod correct;
 mod counts;
 mod faulty;
 mod incident;
+mod limits;
 mod outside;
 pub mod rehearsal;
 mod standalone;

@@ -6,7 +6,9 @@ use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::unchanged::Preload;
-use crate::support::{MAX_JOURNAL_BYTES, Running, Verdict, eventually, free_port, get, repo, report_of};
+use crate::support::{
+    MAX_JOURNAL_BYTES, Running, Verdict, assert_named_by_variables, eventually, free_port, get, repo, report_of,
+};
 
 /// Starts a server, and gives its URL once it answers.
 pub fn serving(command: &mut Command) -> (Running, String) {
@@ -16,7 +18,7 @@ pub fn serving(command: &mut Command) -> (Running, String) {
     (app, url)
 }
 
-fn evaluate(preload: &Preload, script: &str) {
+pub fn evaluate(preload: &Preload, script: &str) {
     let script = format!("const {{ step }} = globalThis[Symbol.for('lastgasp')]; {script}");
     let ended = Running::start(preload.command("node -e").arg(script).env("API_TOKEN", "swordfish")).wait();
     assert_eq!(ended.status, 0, "{ended:#?}");
@@ -94,7 +96,7 @@ fn errors_are_masked_as_the_rust_side_masks_them() {
 }
 
 /// A script that runs `body` as its SIGTERM listener, and sends itself that signal.
-fn on_sigterm(body: &str) -> String {
+pub fn on_sigterm(body: &str) -> String {
     format!(
         "setInterval(() => {{}}, 1000); process.on('SIGTERM', async () => {{ {body}; process.exit(0) }}).kill(process.pid)"
     )
@@ -154,12 +156,18 @@ fn a_listener_only_logs_if_all_that_it_evaluates_is_harmless() {
 }
 
 /// Installs a class as pg-pool, and gives the expression that loads it.
-fn fake_pool(preload: &Preload, version: &str, class: &str) -> String {
-    let package = preload.directory.path().join("node_modules/pg-pool");
-    std::fs::create_dir_all(&package).unwrap();
+pub fn fake_pool(preload: &Preload, version: &str, class: &str) -> String {
+    fake_package(preload, "pg-pool", version, "index.js", class)
+}
+
+/// Installs a package whose `file` exports `exports`, and gives the expression that loads it.
+pub fn fake_package(preload: &Preload, name: &str, version: &str, file: &str, exports: &str) -> String {
+    let package = preload.directory.path().join("node_modules").join(name);
+    let file = package.join(file);
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
     std::fs::write(package.join("package.json"), json!({ "version": version }).to_string()).unwrap();
-    std::fs::write(package.join("index.js"), format!("module.exports = {class};")).unwrap();
-    format!("require({})", json!(package))
+    std::fs::write(&file, format!("module.exports = {exports};")).unwrap();
+    format!("require({})", json!(file))
 }
 
 #[test]
@@ -169,4 +177,13 @@ fn an_unknown_version_of_a_library_is_not_observed() {
     evaluate(&preload, &format!("const Pool = {pool}; {}", on_sigterm("new Pool().end()")));
     let verdict = Verdict::of(report_of(&preload.journal()));
     assert!(verdict.is_clean().report["not_observed"].to_string().contains("pg-pool: version 99.0.0"), "{verdict}");
+}
+
+#[test]
+fn the_usual_variables_name_the_service() {
+    assert_named_by_variables(|variables| {
+        let preload = Preload::new();
+        Running::start(preload.command("node -e").arg(on_sigterm("")).envs(variables.iter().copied())).wait();
+        preload.events("launch").remove(0)
+    });
 }

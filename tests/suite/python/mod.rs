@@ -3,6 +3,7 @@
 mod causes;
 mod correct;
 mod faulty;
+mod limits;
 mod loading;
 mod servers;
 mod service;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::service::{Service, plain, python};
-use crate::support::{Running, Verdict, events_in, lastgasp, report_of};
+use crate::support::{Running, Verdict, assert_named_by_variables, events_in, lastgasp, report_of};
 
 /// What `lastgasp probe python` gives, and a directory for journals.
 pub struct Installed {
@@ -97,4 +97,15 @@ fn an_error_is_masked_before_it_is_written() {
     installed.service(&plain("3.9", "atexit_raises")).start().terminate();
     let error = installed.events("end")[0]["error"].as_str().unwrap().to_owned();
     assert!(error.starts_with("ConnectionError: postgres://") && !error.contains("hunter2"), "{error}");
+}
+
+#[test]
+fn the_usual_variables_name_the_service() {
+    assert_named_by_variables(|variables| {
+        let installed = Installed::new();
+        let mut service = installed.service(&plain("3.12", "shows_what_it_sees"));
+        service.command.envs(variables.iter().copied());
+        service.start().terminate();
+        installed.events("launch").remove(0)
+    });
 }

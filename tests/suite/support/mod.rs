@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod http;
+mod identity;
 mod journal;
 mod process;
 mod prometheus;
@@ -13,6 +14,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use http::{Reply, free_port, get, request};
+pub use identity::assert_named_by_variables;
 pub use journal::{LONGEST_HOLD, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, events_in, now, random_id};
 use nix::sys::signal::{SigHandler, Signal, signal};
 pub use process::{Ended, MARK_VARIABLE, Running, children_of};
@@ -38,7 +40,7 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     }
     let mut command = Command::new(program);
     for (name, _) in std::env::vars() {
-        if ["LASTGASP_", "OTEL_", "NODE_", "PYTHONPATH"].iter().any(|prefix| name.starts_with(prefix)) {
+        if ["LASTGASP_", "OTEL_", "DD_", "NODE_", "PYTHONPATH"].iter().any(|prefix| name.starts_with(prefix)) {
             command.env_remove(name);
         }
     }

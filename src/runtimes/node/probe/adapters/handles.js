@@ -6,6 +6,7 @@ const holders = require('../core/holders');
 const journal = require('../core/journal');
 const { subscribe } = require('../core/patch');
 const places = require('../core/places');
+const role = require('../core/role');
 const secrets = require('../core/secrets');
 const shutdown = require('../core/shutdown');
 const stack = require('../core/stack');
@@ -62,10 +63,9 @@ function other(handle) {
 
 /** Writes where the children that are still running were started. */
 function sayChildren() {
-  for (const child of servers
-    .handles()
-    .filter((handle) => handle?.spawnfile)
-    .slice(0, MAX_CHILDREN)) {
+  const children = servers.handles().filter((handle) => handle?.spawnfile);
+  if (children.length > MAX_CHILDREN) role.unobserved('some child processes', 'limit', MAX_CHILDREN);
+  for (const child of children.slice(0, MAX_CHILDREN)) {
     journal.write('spawned', { child: child.pid, at: originOf(child).at });
   }
 }

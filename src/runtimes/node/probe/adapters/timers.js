@@ -6,6 +6,7 @@ const context = require('../core/context');
 const holders = require('../core/holders');
 const leaving = require('../core/leaving');
 const places = require('../core/places');
+const role = require('../core/role');
 const stack = require('../core/stack');
 const tracing = require('../core/tracing');
 const { WeakTable } = require('../core/weak');
@@ -26,7 +27,10 @@ function remember(made) {
   const { owner, isCleanup } = context.current();
   const limit = MAX_REMEMBERED * (isCleanup ? 2 : 1);
   // Now and then a full table is searched for timers that have ended.
-  if (origins.size >= limit && (++refused % MAX_REMEMBERED > 0 || origins.keys().length >= limit)) return;
+  if (origins.size >= limit && (++refused % MAX_REMEMBERED > 0 || origins.keys().length >= limit)) {
+    if (isCleanup) role.unobserved('some timers of the clean-up', 'limit', limit);
+    return;
+  }
   if (origins.has(made)) return;
   origins.add(made, { calls: stack.capture(DEPTH), owner, late: owner !== undefined && !context.isInListenerCall() });
 }

@@ -3,6 +3,7 @@
 
 const context = require('./context');
 const makers = require('./makers');
+const role = require('./role');
 const settle = require('./settle');
 const shutdown = require('./shutdown');
 const stack = require('./stack');
@@ -55,6 +56,21 @@ function markRaced(caller) {
   }
 }
 
+/** @param {import('./context').Context} around */
+function hasRoom({ isCleanup }) {
+  if (!isCleanup) return stacksLeft > 0 && waits.size < MAX_WAITS;
+  if (waits.size >= 2 * MAX_WAITS) return leaveOut(2 * MAX_WAITS);
+  // A loop's first rounds have been seen.
+  if (!isOutsideLoop) return stacksLeft > 0;
+  return stacksLeft > -RESERVE || leaveOut(STACKS_AT_FIRST + RESERVE);
+}
+
+/** @param {number} limit */
+function leaveOut(limit) {
+  role.unobserved('some awaits of the clean-up', 'limit', limit);
+  return false;
+}
+
 /**
  * @param {Promise<unknown>} promise
  * @param {Promise<unknown>} [parent]
@@ -72,8 +88,7 @@ function made(promise, parent) {
 
   const around = context.current();
   if (!around.isCleanup && !shutdown.isRehearsal) return;
-  if (stacksLeft <= (isOutsideLoop && around.isCleanup ? -RESERVE : 0)) return;
-  if (waits.size >= MAX_WAITS * (around.isCleanup ? 2 : 1)) return;
+  if (!hasRoom(around)) return;
   stacksLeft -= 1;
 
   const { builtins, calls } = stack.captureInHook(DEPTH, tracing.onPromise);

@@ -10,13 +10,14 @@ const shutdown = require('./shutdown');
 const steps = require('./steps');
 const work = require('./work');
 
-// An app may open and close a client for each request while it drains.
-const MAX_CLOSES = 1000;
+// An app may open and close a client for each request while it drains, which must not hide its other closes.
+const MAX_CLOSES_AT_A_PLACE = 1000;
 const MAX_USES = 5;
 
 /** @type {WeakSet<object>} */
 const closed = new WeakSet();
-let closes = 0;
+/** @type {Map<string, number>} */
+const closesAt = new Map();
 
 /**
  * Writes a `close`. The first one of a resource is also a step.
@@ -26,11 +27,13 @@ let closes = 0;
  * @param {boolean} [isOpen]
  */
 function closing(object, resource, component, isOpen = !closed.has(object)) {
-  if (++closes > MAX_CLOSES) return void role.unobserved('closes', 'limit', MAX_CLOSES);
+  const at = places.line();
+  const closes = (closesAt.get(`${component} ${at}`) ?? 0) + 1;
+  closesAt.set(`${component} ${at}`, closes);
+  if (closes > MAX_CLOSES_AT_A_PLACE) return void role.unobserved('closes', 'limit', MAX_CLOSES_AT_A_PLACE);
   closed.add(object);
   const { owner, step: within } = context.current();
   const instance = steps.identity(object);
-  const at = places.line();
   const step = isOpen ? steps.start({ component, hook: 'close', instance, at }) : undefined;
   journal.write('close', { resource, component, instance, owner, within, step: step?.context.step, at });
   if (step && resource !== 'server') step.context.closing = true;

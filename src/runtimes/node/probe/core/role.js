@@ -7,6 +7,7 @@
 const ancestry = require('./ancestry');
 const journal = require('./journal');
 
+// Only a failure's detail can be new each time.
 const MAX_FACTS = 64;
 
 /** @type {import('./ancestry').Ancestor[]} */
@@ -40,7 +41,7 @@ function announce() {
   member = true;
   const { script } = ancestry;
   const version = process.versions.node;
-  introduced ||= journal.write('probe', { runtime: 'node', version, parent: process.ppid, script, ancestors }, true);
+  introduced ||= journal.write('probe', { runtime: 'node', version, script, ancestors }, true);
   if (!introduced) return;
   heldBack = heldBack.filter(([event, fields]) => !journal.write(event, fields));
   for (const speak of onAnnounce) speak();
@@ -53,7 +54,7 @@ function announce() {
  */
 function sayOnce(event, fields) {
   const key = JSON.stringify(fields);
-  if (known.has(key) || known.size >= MAX_FACTS) return;
+  if (known.has(key)) return;
   known.add(key);
   if (!introduced || !journal.write(event, fields)) heldBack.push([event, fields]);
 }
@@ -74,6 +75,7 @@ function serves(resource) {
  * @param {unknown} [detail]
  */
 function unobserved(what, reason, detail) {
+  if (reason === 'failed' && known.size >= MAX_FACTS) return;
   sayOnce('unobserved', { what, reason, detail: detail === undefined ? undefined : String(detail) });
 }
 

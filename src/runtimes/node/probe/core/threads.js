@@ -5,6 +5,7 @@ const { telemetry } = require('../injected/names');
 const awaits = require('./awaits');
 const journal = require('./journal');
 const places = require('./places');
+const { unobserved } = require('./role');
 const shutdown = require('./shutdown');
 const stack = require('./stack');
 const work = require('./work');
@@ -61,6 +62,8 @@ function chains(waits) {
     const known = alike.get(key);
     if (known) known.count += 1;
     else if (alike.size < MAX_COMPARED) alike.set(key, { wait, count: 1 });
+    // A step that is cut shows without its awaits.
+    else if (wait.context.isCleanup && !wait.context.step) unobserved('some waiting clean-up', 'limit', MAX_COMPARED);
   }
   const distinct = [...alike.values()].map(({ wait }) => wait);
   const innermost = [...alike.values()].filter(({ wait }) => !distinct.some((inner) => waitsFor(wait, inner)));

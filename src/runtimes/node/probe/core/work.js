@@ -25,9 +25,13 @@ const tally = require('./tally');
  */
 
 const MAX_WRITTEN = 200;
+// For each kind and state, so that what went well, or failed in another way, cannot crowd out a loss.
+const MAX_LOSSES_WRITTEN = 2000;
 
 /** @type {Set<Work>} */
 const running = new Set();
+/** @type {Map<string, number>} */
+const losses = new Map();
 let written = 0;
 let lastId = 0;
 
@@ -57,6 +61,17 @@ function say(work, state, error) {
 /**
  * @param {Work} work
  * @param {State} state
+ * @returns {number} How many have been lost in this way.
+ */
+function countLoss({ kind }, state) {
+  const count = (losses.get(`${kind} ${state}`) ?? 0) + 1;
+  losses.set(`${kind} ${state}`, count);
+  return count;
+}
+
+/**
+ * @param {Work} work
+ * @param {State} state
  * @param {unknown} [error]
  */
 function ended(work, state, error) {
@@ -64,7 +79,7 @@ function ended(work, state, error) {
   if (work.kind === 'request' && shutdown.isStopping()) tally.ended(state, Boolean(work.late));
   if (work.id !== undefined) written -= 1;
   else if (state === 'done' || state === 'left' || !shutdown.isStopping()) return;
-  else if (lastId >= 10 * MAX_WRITTEN) return;
+  else if (countLoss(work, state) > MAX_LOSSES_WRITTEN) return;
   say(work, state, error);
 }
 

@@ -18,6 +18,7 @@ const logging = require('./logging');
 
 // An app may add and remove a listener for each request. After two rounds the journal hears no more until the signal.
 const MAX_CHANGES = 4;
+// Nor does it hear of an owner that comes after this many.
 const MAX_OWNERS = 256;
 const MAX_COMPARED_LENGTH = 1000;
 
@@ -29,6 +30,7 @@ const firstAt = new Map();
 const claims = new Map();
 /** @type {Map<string, WeakMap<Function, Claim[]>>} */
 const bySignal = new Map(shutdown.SIGNALS.map((signal) => [signal, new WeakMap()]));
+let lastOwner = 0;
 
 /**
  * @param {Claim} claim
@@ -39,6 +41,14 @@ function say(claim, always = false) {
   if (present === claim.said || !role.isIntroduced() || (claim.changes >= MAX_CHANGES && !always)) return;
   claim.changes += 1;
   if (journal.write('listener', { ...claim.facts, removed: !present })) claim.said = present;
+}
+
+/** Forgets the owners that have no listener left, here or in the journal. */
+function forgetGone() {
+  for (const [key, { count, said }] of claims) if (count === 0 && !said) claims.delete(key);
+  const standing = new Set([...claims.values()].map(({ facts }) => facts.owner));
+  for (const [key, owner] of owners) if (!standing.has(owner)) owners.delete(key);
+  for (const [at, key] of firstAt) if (!owners.has(key)) firstAt.delete(at);
 }
 
 /** @param {Function} listener */
@@ -58,14 +68,18 @@ function added(signal, listener) {
   // Where the app adds listeners through a function of its own, that function's caller tells them apart.
   const caller = place.package ? place.via : places.line(frames.slice(1));
   const key = `${place.at} ${caller} ${source.slice(0, MAX_COMPARED_LENGTH)}`;
-  if (!owners.has(key) && owners.size >= MAX_OWNERS) return role.unobserved('signal listeners', 'limit', MAX_OWNERS);
+  if (!owners.has(key) && owners.size >= MAX_OWNERS) {
+    forgetGone();
+    if (owners.size >= MAX_OWNERS) return role.unobserved('signal listeners', 'limit', MAX_OWNERS);
+  }
   if (!firstAt.has(place.at)) firstAt.set(place.at, key);
   if (firstAt.get(place.at) !== key) place.via = caller;
-  const owner = owners.get(key) ?? owners.size + 1;
+  const owner = owners.get(key) ?? ++lastOwner;
   owners.set(key, owner);
 
   const facts = { owner, signal, ...place, function: nameOf(listener), logs_only: logging.onlyLogs(source) };
-  const claim = claims.get(`${signal} ${owner}`) ?? { facts, count: 0, said: false, changes: 0 };
+  const changes = owner > MAX_OWNERS && !shutdown.isStopping() ? MAX_CHANGES : 0;
+  const claim = claims.get(`${signal} ${owner}`) ?? { facts, count: 0, said: false, changes };
   claims.set(`${signal} ${owner}`, claim);
   claim.count += 1;
   bySignal.get(signal)?.set(listener, [...claimsOf(signal, listener), claim]);

@@ -48,8 +48,10 @@ function launch(location) {
 
   const { script = '' } = ancestry;
   const isOwnScript = script && !ancestry.isTool && !script.includes('/node_modules/');
-  const { name, version } = manifest(isOwnScript ? path.dirname(script) : process.cwd());
-  const service = env.LASTGASP_SERVICE || env.OTEL_SERVICE_NAME || name || path.parse(script).name || 'node';
+  const own = manifest(isOwnScript ? path.dirname(script) : process.cwd());
+  const given = env.LASTGASP_SERVICE || env.OTEL_SERVICE_NAME || env.DD_SERVICE;
+  const service = given || own.name || path.parse(script).name || 'node';
+  const version = env.LASTGASP_SERVICE_VERSION || env.DD_VERSION || own.version;
   const instance = require('node:os').hostname();
   journal.write('launch', { v: 1, id, service, instance, version, node_env: env.NODE_ENV });
   owesExit = true;

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+# Bound now, before the probe watches the app's calls of it.
+from os import kill
+
 from . import cleanups, journal, lookout, owners, places, role
 from .patch import observe, on_success, safely
 
@@ -14,29 +17,63 @@ if TYPE_CHECKING:
 
     from .patch import Finish
 
-# Later ones are started for a request or a job. The supervisor still sees any that outlives the app.
-_MAX_NOTED = 32
+# Later ones are started for a request or a job. The journal hears of those that last until the shutdown.
+_MAX_SAID_AT_ONCE = 32
+_STARTS_BETWEEN_SWEEPS = 32
 
 # What each child was started to run, by its id.
 noted: dict[int, journal.Fields] = {}
+_unsaid: set[int] = set()
+_starts = 0
 
 
-def _say(child: int, function: str | None, at: str | None, internal: bool = False) -> None:
+def _note(child: int, function: str | None, at: str | None, internal: bool = False) -> None:
+    global _starts
+    _starts += 1
+    if _starts % _STARTS_BETWEEN_SWEEPS == 0:
+        _forget_ended()
     noted[child] = {"function": function, "at": at}
-    role.has_news(True)
+    if _starts <= _MAX_SAID_AT_ONCE or internal or role.is_stopping:
+        role.has_news(True)
+        _say(child, internal)
+    else:
+        _unsaid.add(child)
+
+
+def _say(child: int, internal: bool = False) -> None:
     if role.is_announced:
-        journal.write("spawned", {"child": child, **noted[child], "internal": internal})
+        journal.write("spawned", {"child": child, **noted.get(child, {}), "internal": internal})
+
+
+def _forget_ended() -> None:
+    for child in list(noted):
+        try:
+            kill(child, 0)
+        except ProcessLookupError:
+            noted.pop(child, None)
+            _unsaid.discard(child)
+        except PermissionError:
+            pass
+
+
+def say_lasting() -> None:
+    _forget_ended()
+    while _unsaid:
+        _say(_unsaid.pop())
+
+
+def after_fork() -> None:
+    noted.clear()
+    _unsaid.clear()
 
 
 def watch_multiprocessing(module: Any) -> None:
-    def starting(process: Any) -> Finish | None:
-        if len(noted) >= _MAX_NOTED:
-            return None
+    def starting(process: Any) -> Finish:
         target = vars(process).get("_target") or process.run
         code = places.code_of(target)
         function = places.name_of(target)
         at = places.at(code) if code else None
-        return on_success(lambda: _say(process.pid, function, at))
+        return on_success(lambda: _note(process.pid, function, at))
 
     observe(module.BaseProcess, "start", starting)
 
@@ -62,14 +99,14 @@ def _watch_service(service_class: type, pid_name: str) -> None:
     def store(service: object, pid: int | None) -> None:
         vars(service)[pid_name] = pid
         if pid:
-            safely(_say, pid, None, None, internal=True)
+            safely(_note, pid, None, None, internal=True)
 
     setattr(service_class, pid_name, property(lambda service: vars(service).get(pid_name), store))
 
 
 def watch_subprocess(module: Any) -> None:
     def started(process: Any, *_: object) -> None:
-        if len(noted) >= _MAX_NOTED or not process.pid:
+        if not process.pid:
             return
         frames = places.callers()
         app = places.first_app(frames)
@@ -77,7 +114,7 @@ def watch_subprocess(module: Any) -> None:
             frame.f_code.co_name in ("run", "call") for frame in frames[:4] if frame.f_globals is vars(module)
         )
         if app and not is_awaited:
-            _say(process.pid, places.function(app.f_code), places.frame_at(app))
+            _note(process.pid, places.function(app.f_code), places.frame_at(app))
 
     # It is called once the child exists, and raises nothing, so no traceback shows the probe.
     observe(module.Popen, "_close_pipe_fds", started)

@@ -31,6 +31,8 @@ _searched = 0
 _size_at_begin: int | None = None
 _dropped = 0
 _has_dropped = False
+# What has passed its limit.
+over_limit: set[str] = set()
 
 
 def use(path: str, start: int) -> None:
@@ -106,6 +108,13 @@ def write(event: str, fields: Fields, vital: bool = False, ago: float = 0.0) -> 
             _has_dropped = True
             _say_dropped()
     return False
+
+
+def say_over_limit(what: str, limit: object) -> None:
+    """Says once that `what` is not watched, because there are more than `limit`."""
+    if what not in over_limit:
+        over_limit.add(what)
+        write("unobserved", {"what": what, "reason": "limit", "detail": str(limit)}, vital=True)
 
 
 def _has_room(length: int, vital: bool) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from _weakref import ref
 
-from . import chains, cleanups, places, source
+from . import chains, cleanups, journal, places, source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ def _app_generators(task: Any) -> list[Any]:
             queue.append(thing._exit_callbacks)
         elif kind in _LINKS and not (kind == "frame" and thing.f_back):
             queue += gc.get_referents(thing)
+    if queue:
+        journal.say_over_limit("some of the lifespan", f"{_MAX_SEARCHED} objects to search")
     return found
 
 

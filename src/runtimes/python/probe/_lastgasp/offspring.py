@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _weakref import ref
 
-from . import chains, hooks, places, role, skipped, source, stacks, tracks
+from . import chains, hooks, journal, places, role, skipped, source, stacks, tracks
 from .patch import hide_own_frame, observe, safely
 from .steps import Step
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Each is read at every look.
 _MAX_BACKGROUND = 32
 _MAX_TRACKS = 128
+_BACKGROUND = "clean-up in some background tasks and threads"
+_STARTED_BY_CLEANUP = "some tasks and threads that clean-up started"
 
 # Each is told of every new task.
 task_observers: list[Callable[[Any], None]] = []
@@ -28,13 +30,13 @@ def adopt_running() -> None:
     objects = chains.thread_objects()
     for ident, frames in chains.threads().items():
         is_main = ident == role.main_thread
-        if is_main or (ident in objects and _is_background(frames)):
+        if is_main or (ident in objects and _is_background(frames) and _has_room(_BACKGROUND, _MAX_BACKGROUND)):
             track = _track_thread(ident, None if is_main else objects[ident])
             track.at_signal = track.stack()
             track.is_main = is_main
     for task in sorted(chains.tasks(), key=chains.is_main_task, reverse=True):
         is_main = chains.is_main_task(task)
-        if is_main or _is_background(chains.of_task(task)):
+        if is_main or (_is_background(chains.of_task(task)) and _has_room(_BACKGROUND, _MAX_BACKGROUND)):
             track = hooks.track_task(task)
             track.at_signal = track.stack()
             track.is_main = is_main
@@ -44,7 +46,14 @@ def adopt_running() -> None:
 def _is_background(frames: list[Any]) -> bool:
     """Whether a thread or task was started to run the app's code. A server's pools and task groups were not."""
     outer = [frame for frame in frames if places.package(frame.f_code) != "threading"][:1]
-    return len(tracks.active) < _MAX_BACKGROUND and places.first_app(outer) is not None
+    return places.first_app(outer) is not None
+
+
+def _has_room(what: str, limit: int) -> bool:
+    if len(tracks.active) < limit:
+        return True
+    journal.say_over_limit(what, limit)
+    return False
 
 
 def _is_done(task: Callable[[], Any]) -> Callable[[], bool]:
@@ -60,13 +69,15 @@ def _track_thread(ident: int, thread: Any) -> tracks.Track:
 
 def _parent(code: CodeType | None) -> tracks.Track | None:
     """The clean-up that is starting this function of the app's, if any is."""
-    if code is None or not places.is_app(code) or len(tracks.active) >= _MAX_TRACKS:
+    is_known_full = len(tracks.active) >= _MAX_TRACKS and _STARTED_BY_CLEANUP in journal.over_limit
+    if code is None or not places.is_app(code) or is_known_full:
         return None
     parent = tracks.current()
     if parent is None or any(map(chains.is_work, parent.read())):
         return None
     parent.look()
-    return parent if parent.is_cleaning and not source.is_no_cleanup(code) else None
+    is_cleanup = parent.is_cleaning and not source.is_no_cleanup(code)
+    return parent if is_cleanup and _has_room(_STARTED_BY_CLEANUP, _MAX_TRACKS) else None
 
 
 def _begin(track: tracks.Track, parent: tracks.Track, code: CodeType) -> None:

@@ -83,7 +83,6 @@ def announce() -> None:
         fields: journal.Fields = {
             "runtime": "python",
             "version": sys.version.split()[0],
-            "parent": os.getppid(),
             "script": command.own_script(),
             "ancestors": _own_ancestors(),
             "forked": is_forked,

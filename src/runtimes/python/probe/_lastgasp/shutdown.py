@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic, thread_time
 
-from . import journal, leaving, libraries, offspring, owners, role, skipped, steps, tracks, work
+from . import children, cleanups, journal, leaving, libraries, offspring, owners, role, skipped, steps, tracks, work
 from .patch import safely
 
 _FINEST_SECONDS = 0.002
@@ -32,6 +32,8 @@ def enter() -> None:
     _began = monotonic()
     _due.update(alive=_began + _ALIVE_SECONDS, snapshot=_began + (_SLOW_SECONDS if role.has_heard else 0))
     skipped.note_finals([])
+    for say in (cleanups.say_lasting, children.say_lasting):
+        safely(say)
     for watch in (leaving.watch, offspring.adopt_running, offspring.watch, libraries.watch, work.refresh):
         safely(watch)
     work.scanned()

@@ -42,6 +42,7 @@ def withdraw_fallbacks() -> None:
     for cleanup in list(cleanups.pending):
         if cleanup.kind == "atexit" and cleanup.function.rpartition(".")[2] in _names:
             cleanup.done()
+    cleanups.say_lasting()
 
 
 def _finals(stack: list[Spot], is_cancelled: bool = False) -> dict[str, str]:

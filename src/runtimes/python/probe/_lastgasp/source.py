@@ -5,7 +5,7 @@ from __future__ import annotations
 import _ast as ast
 import sys
 
-from . import command
+from . import command, journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,13 +116,15 @@ def _functions(node: Any) -> Iterator[Any]:
 
 def _parse(path: str) -> dict[tuple[str, int], Any]:
     """Each function of a file, by its name and first line."""
+    text = command.read(path, _MAX_SOURCE_BYTES + 1)
+    if len(text.encode()) > _MAX_SOURCE_BYTES:
+        journal.say_over_limit("the statements of a large source file", f"{_MAX_SOURCE_BYTES} bytes")
     # The parser would repeat the warnings that the app got at its start.
     filters = getattr(sys.modules.get("warnings") or __import__("_warnings"), "filters", [])
     silence = ("ignore", None, Warning, "<lastgasp>", 0)
     filters.insert(0, silence)
     try:
-        text = command.read(path, _MAX_SOURCE_BYTES).lstrip("\ufeff")
-        tree = compile(text, "<lastgasp>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        tree = compile(text.lstrip("\ufeff"), "<lastgasp>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError):
         return {}
     finally:

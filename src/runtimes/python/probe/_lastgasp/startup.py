@@ -38,6 +38,7 @@ def _become_child() -> None:
     lookout.after_fork()
     role.after_fork()
     owners.after_fork()
+    children.after_fork()
     cleanups.pending.clear()
     role.inherited = {(id(frame), frame.f_code) for frame in places.callers()[1:]}
 

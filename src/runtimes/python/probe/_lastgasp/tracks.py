@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 # A statement that takes less is no step, unless it fails.
 _SHORTEST_SECONDS = 0.01
-_MAX_STEPS_IN_TRACK = 200
+# A loop would fill the report, so after this many steps a statement has to take longer.
+_MAX_BRIEF_STEPS = 200
+_BRIEF_SECONDS = 0.25
 
 
 class _Open:
@@ -93,9 +95,9 @@ class Track:
         self._is_unseen = False
         self._open += [_Open(level, since) for level in found[kept:]]
         parent = self.step
+        shortest = _SHORTEST_SECONDS if self._started < _MAX_BRIEF_STEPS else _BRIEF_SECONDS
         for one in self._open:
-            is_due = insist or now - one.since >= _SHORTEST_SECONDS
-            if one.step is None and is_due and self._started < _MAX_STEPS_IN_TRACK:
+            if one.step is None and (insist or now - one.since >= shortest):
                 self._started += 1
                 one.step = Step(one.level[0], parent, one.since, at=one.level[1])
             parent = one.step or parent

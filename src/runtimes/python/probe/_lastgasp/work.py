@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 _MAX_RUNNING_WRITTEN = 200
+# For each kind and first state, so that what went well, or failed in another way, cannot crowd out a loss.
 _MAX_WRITTEN = 2000
 # Requests that fail together fail alike, and masking an error takes the app's time.
 _MAX_DESCRIBED = 50
@@ -70,7 +71,7 @@ class Work:
         if running.pop(self.key, None) is None:
             return
         is_lost = state in ("failed", "cut")
-        if self.is_written or (_written < _MAX_WRITTEN and (is_lost or not self.is_late)):
+        if self.is_written or (self.has_room(state) and (is_lost or not self.is_late)):
             # A server that cancels a request may answer it with a 500. The tally has what its client saw.
             self.write("cut" if self.was_cancelled and state == "failed" else state)
         if self.kind == "request":
@@ -82,10 +83,12 @@ class Work:
                 _tally["early_failed"] += state == "failed"
             say_tally(is_prompt=_tallies < _PROMPT_TALLIES)
 
+    def has_room(self, state: str) -> bool:
+        return _written.get((self.kind, state), 0) < _MAX_WRITTEN
+
     def write(self, state: str) -> None:
-        global _written
         if not self.is_written:
-            _written += 1
+            _written[self.kind, state] = _written.get((self.kind, state), 0) + 1
             self.name = masking.mask(self.kind, self.name)
         fields: journal.Fields = {"id": self.id, "kind": self.kind, "component": self.component, "name": self.name}
         fields.update(stream=self.is_stream, late=self.is_late, state=state, status=self.status, **self.place)
@@ -105,7 +108,7 @@ _said_tally = dict(_tally)
 _tallies = 0
 _last_tally = 0.0
 _last_id = 0
-_written = 0
+_written: dict[tuple[str, str], int] = {}
 _described = 0
 _has_scanned = False
 # The process is about to end, so this look is the last.
@@ -122,16 +125,21 @@ def refresh() -> None:
     """Brings the journal up to date."""
     for find in finders:
         find()
-    written = 0
+    seen = {"request": 0, "job": 0}
     for work in list(running.values()):
         state = work.peek()
         if state:
             work.end(state)
-        elif written < _MAX_RUNNING_WRITTEN:
-            written += 1
-            if not work.is_written and _written < _MAX_WRITTEN:
-                work.place = work.place or stacks.place(stacks.innermost_app(stacks.spots(work.frames())))
-                work.write("running")
+            continue
+        seen[work.kind] += 1
+        if work.is_written:
+            continue
+        if seen[work.kind] <= _MAX_RUNNING_WRITTEN and (is_ending or work.has_room("running")):
+            work.place = work.place or stacks.place(stacks.innermost_app(stacks.spots(work.frames())))
+            work.write("running")
+        elif work.kind == "job":
+            # Requests beyond the limits are still counted.
+            journal.say_over_limit("some jobs", _MAX_RUNNING_WRITTEN)
     say_tally(is_prompt=False)
 
 
