@@ -34,7 +34,6 @@ public final class Agent {
         Journal.introduce(new Fields()
                 .put("runtime", "jvm")
                 .put("version", System.getProperty("java.version"))
-                .put("parent", Processes.parent(Processes.SELF))
                 .put("script", Processes.script())
                 .put("ancestors", owner == null ? null : Processes.ancestors(Long.parseLong(owner))));
         try {

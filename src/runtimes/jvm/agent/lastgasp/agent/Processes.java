@@ -19,7 +19,7 @@ final class Processes {
     private Processes() {}
 
     /** Zero if it is unknown. */
-    static long parent(long pid) {
+    private static long parent(long pid) {
         String stat = read("/proc/" + pid + "/stat");
         return stat.isEmpty() ? 0 : Long.parseLong(stat.substring(stat.lastIndexOf(')')).split(" ", 4)[2]);
     }
