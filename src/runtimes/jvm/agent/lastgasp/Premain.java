@@ -21,9 +21,10 @@ public final class Premain {
             URL jar = Premain.class.getProtectionDomain().getCodeSource().getLocation();
             // The agent gets access to the JDK's internals. With a loader of its own, the app does not get it too.
             ClassLoader loader = new URLClassLoader(new URL[] {jar}, null);
+            // Reflection generates code for each new shape of call. This one has the shape of the call that came here.
             loader.loadClass("lastgasp.agent.Agent")
-                    .getMethod("install", Instrumentation.class, File.class, String.class)
-                    .invoke(null, instrumentation, new File(jar.toURI()), journal);
+                    .getMethod("install", File.class, Instrumentation.class)
+                    .invoke(null, new File(jar.toURI()), instrumentation);
         } catch (Throwable ignored) {
             // The app runs unobserved.
         }

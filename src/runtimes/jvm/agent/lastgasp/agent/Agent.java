@@ -17,19 +17,20 @@ public final class Agent {
     private Agent() {}
 
     /** Runs before the app's main method, in its thread. */
-    public static void install(Instrumentation given, File ownJar, String location) throws IOException {
+    public static void install(File ownJar, Instrumentation given) throws IOException {
         instrumentation = given;
         jar = ownJar;
         mainThread = Thread.currentThread();
 
+        File location = new File(System.getenv("LASTGASP_JOURNAL"));
         String owner = System.getenv("LASTGASP_JOURNAL_OWNER");
         if (owner != null) {
-            Journal.open(new File(location));
+            Journal.open(location);
         } else if (Processes.hasJavaAncestor()) {
             // A JVM cannot tell its children that it owns the journal, and their launch would end its life there.
             return;
         } else {
-            Standalone.launch(new File(location));
+            Standalone.launch(location);
         }
         Journal.introduce(new Fields()
                 .put("runtime", "jvm")

@@ -1,26 +1,15 @@
 package lastgasp.agent;
 
-import java.lang.instrument.Instrumentation;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
-import java.util.Collections;
-import java.util.Map;
-import java.util.Set;
 
 /** Reaches private parts of the JDK and of libraries. */
 final class Internals {
     private Internals() {}
 
     /** Opens a package of java.base to the agent alone. Java 8 has no modules, and needs nothing. */
-    static void open(String packageName) throws ReflectiveOperationException {
-        if (isJava8()) return;
-        Method getModule = Class.class.getMethod("getModule");
-        Method redefine = Instrumentation.class.getMethod(
-                "redefineModule", getModule.getReturnType(), Set.class, Map.class, Map.class, Set.class, Map.class);
-        Set<?> agent = Collections.singleton(getModule.invoke(Internals.class));
-        Map<?, ?> opens = Collections.singletonMap(packageName, agent);
-        redefine.invoke(Agent.instrumentation, getModule.invoke(Object.class),
-                Collections.emptySet(), Collections.emptyMap(), opens, Collections.emptySet(), Collections.emptyMap());
+    static void open(String packageName) {
+        if (!isJava8()) Modules.open(Agent.instrumentation, packageName);
     }
 
     /** Finds a field in a class or its superclasses. */
