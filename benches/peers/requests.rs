@@ -5,7 +5,7 @@ use std::time::Duration;
 use nix::unistd::Pid;
 
 use crate::load::drive;
-use crate::table::side_by_side;
+use crate::table::{median_pair, side_by_side};
 
 const REQUEST: &str = "GET /orders/17 HTTP/1.1\r\nhost: localhost\r\naccept: */*\r\nuser-agent: bench\r\n\r\n";
 
@@ -47,7 +47,5 @@ pub fn micros_a_request<S: Server>(start_pair: impl Fn() -> [S; 2]) -> (f64, f64
         pair.iter().for_each(|server| server.serve(S::TURNS_TO_WARM_UP * S::REQUESTS_A_TURN));
         side_by_side(TURNS, || turn(&pair[0]), || turn(&pair[1]))
     };
-    let mut pairs: Vec<_> = (0..PAIRS).map(measure_pair).collect();
-    pairs.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
-    pairs[PAIRS / 2]
+    median_pair((0..PAIRS).map(measure_pair).collect())
 }

@@ -13,10 +13,15 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// The medians of two measurements that take turns.
+/// The pair with the median ratio. The machine's speed drifts, so only the two of a pair can be compared.
+pub fn median_pair(mut pairs: Vec<(f64, f64)>) -> (f64, f64) {
+    pairs.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
+    pairs[pairs.len() / 2]
+}
+
+/// Two measurements that take turns.
 pub fn side_by_side(rounds: usize, mut ours: impl FnMut() -> f64, mut theirs: impl FnMut() -> f64) -> (f64, f64) {
-    let (ours, theirs) = (0..rounds).map(|_| (ours(), theirs())).unzip();
-    (median(ours), median(theirs))
+    median_pair((0..rounds).map(|_| (ours(), theirs())).collect())
 }
 
 pub fn row(what: &str, (ours, theirs): (f64, f64), unit: &str, beside: &str, goal: Option<f64>) {
