@@ -1,4 +1,4 @@
-//! Recognises Node, names its service after the package, and has it load the probe.
+//! Recognises Node, names its service after the package or script, and has it load the probe.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,6 +13,9 @@ use crate::runtimes::program::read_text;
 use crate::runtimes::tooling::{Identity, Invocation, ProbeFile, Program, Tooling};
 
 const PROBE: &str = "probe.cjs";
+
+/// The script that follows one of these is loaded before the app.
+const PRELOAD_OPTIONS: [&str; 5] = ["-r", "--require", "--import", "--loader", "--experimental-loader"];
 
 pub struct NodeTooling;
 
@@ -31,7 +34,7 @@ impl Tooling for NodeTooling {
         [program.name(), program.executable_name()].iter().any(|name| RUNTIME.programs.contains(name))
     }
 
-    /// The nearest named package above the script, or else the one in the working directory.
+    /// The nearest named package above the script, or the one in the working directory, or else the script.
     fn identify(&self, program: &Program) -> Option<Identity> {
         let may_start_node = match program.launcher() {
             Some(Launcher::Tool(tool)) => RUNTIME.launchers.contains(&tool),
@@ -41,10 +44,14 @@ impl Tooling for NodeTooling {
         if !may_start_node {
             return None;
         }
-        let script = program.arguments.iter().skip(1).map(Path::new).rfind(|path| is_own_script(path));
+        let script = own_script(&program.arguments);
         let directories = script.into_iter().flat_map(|script| script.ancestors().skip(1));
-        let Package { name, version } = directories.chain([Path::new("")]).find_map(package_in)?;
-        Some(Identity { name, version })
+        if let Some(Package { name, version }) = directories.chain([Path::new("")]).find_map(package_in) {
+            return Some(Identity { name, version });
+        }
+        // A shell's arguments may be for any program.
+        let script = script.filter(|_| !matches!(program.launcher(), Some(Launcher::Shell)))?;
+        Some(Identity { name: script.file_stem()?.to_string_lossy().into_owned(), version: None })
     }
 
     fn probe_files(&self) -> Vec<ProbeFile> {
@@ -68,6 +75,13 @@ impl Tooling for NodeTooling {
         }
         Ok(())
     }
+}
+
+fn own_script(command: &[OsString]) -> Option<&Path> {
+    let is_option = |pair: &[OsString]| {
+        PRELOAD_OPTIONS.iter().any(|option| pair[0] == *option) || pair[1].as_encoded_bytes().starts_with(b"-")
+    };
+    command.windows(2).filter(|pair| !is_option(pair)).map(|pair| Path::new(&pair[1])).find(|path| is_own_script(path))
 }
 
 /// A package manager or a tool such as tsx is a script too.

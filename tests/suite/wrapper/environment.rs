@@ -111,6 +111,22 @@ fn the_service_is_named_by_otel_then_by_its_package_then_by_its_program() {
 }
 
 #[test]
+fn a_node_service_with_no_package_is_named_after_its_script() {
+    let scene = Scene::new();
+    scene.write("dist/billing.mjs", "").write("tracing.js", "");
+    for (app, name) in [
+        (&["node", "dist/billing.mjs", "--config", "settings.js"][..], "billing"),
+        (&["node", "-r", "./tracing.js", "dist/billing.mjs"], "billing"),
+        (&["node", "--require=./tracing.js", "dist/billing.mjs"], "billing"),
+        (&["sh", "-c", "exec node dist/billing.mjs"], "billing"),
+        (&["sh", "-c", "exec true", "tracing.js"], "true"),
+        (&["node", "-e", "0"], "node"),
+    ] {
+        assert_says(&finished(&mut scene.run("", app)).stderr, &format!("running {name}: "));
+    }
+}
+
+#[test]
 fn the_name_and_version_come_from_the_flags_then_from_opentelemetry_then_from_datadog() {
     let scene = Scene::new();
     let variables = [
