@@ -21,6 +21,8 @@ public final class Shop implements DisposableBean {
             exchange.close();
         });
         server.start();
+        // A JVM's exit waits up to 300 ms for a thread that is still in a system call, which would hide our cost.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> server.stop(0)));
         System.out.println("port " + server.getAddress().getPort());
     }
 

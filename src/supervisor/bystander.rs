@@ -29,7 +29,7 @@ impl Bystander {
         command.args(["-c", SCRIPT, "lastgasp", line]).process_group(0).stdin(stdin).stdout(stdout);
         // SAFETY: `restore` makes only async-signal-safe calls and does not allocate.
         unsafe { command.pre_exec(move || Ok(signals.restore()?)) };
-        let group = tree::start_stranger(&mut command)?;
+        let group = tree::start_bystander(&mut command)?;
         Ok(Self { group, lifeline: Some(lifeline), status })
     }
 
@@ -57,6 +57,6 @@ impl Drop for Bystander {
         if fcntl(&self.status, FcntlArg::F_SETFL(OFlag::empty())).is_ok() {
             let _ = io::copy(&mut self.status, &mut io::sink());
         }
-        tree::forget_stranger(self.group);
+        tree::forget_bystander(self.group);
     }
 }

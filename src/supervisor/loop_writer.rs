@@ -57,10 +57,10 @@ impl LoopWriter {
 }
 
 fn start(journal: Arc<AppJournal>) -> Option<mpsc::Sender<WriteOrder>> {
-    let (queue, errands) = mpsc::channel();
+    let (queue, orders) = mpsc::channel();
     let work = move || {
-        for errand in errands {
-            match errand {
+        for order in orders {
+            match order {
                 WriteOrder::Write(entry) => journal.record(*entry),
                 WriteOrder::Confirm(asker) => _ = asker.send(()),
             }

@@ -32,7 +32,7 @@ pub(super) fn note_strangers() {
 }
 
 /// Starts a command that leads a process group of its own, and is none of the app's. Gives the group's id.
-pub(super) fn start_stranger(command: &mut Command) -> io::Result<i32> {
+pub(super) fn start_bystander(command: &mut Command) -> io::Result<i32> {
     let mut groups = BYSTANDERS.lock().unwrap_or_else(PoisonError::into_inner);
     let group = command.spawn()?.id() as i32;
     groups.push(group);
@@ -40,7 +40,7 @@ pub(super) fn start_stranger(command: &mut Command) -> io::Result<i32> {
 }
 
 /// Call this once the group has ended, as its id may be used again.
-pub(super) fn forget_stranger(group: i32) {
+pub(super) fn forget_bystander(group: i32) {
     BYSTANDERS.lock().unwrap_or_else(PoisonError::into_inner).retain(|&known| known != group);
 }
 
