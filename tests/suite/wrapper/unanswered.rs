@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
+use procfs::process::{FDTarget, Process};
 use socket2::SockRef;
 
 use super::scene::*;
@@ -187,6 +188,16 @@ fn when_the_kernel_s_notices_overflow_the_count_is_a_lower_bound_and_the_shutdow
     [3, 0].into_iter().for_each(overflow_with);
 }
 
+fn has_dropped_notices(wrapper: &Running) -> bool {
+    let descriptors = Process::new(wrapper.pid().as_raw()).unwrap().fd().unwrap();
+    let targets: Vec<_> = descriptors.flatten().map(|descriptor| descriptor.target).collect();
+    // The last two columns are a socket's drops and its inode.
+    std::fs::read_to_string("/proc/net/netlink").unwrap().lines().skip(1).any(|line| {
+        let [.., drops, inode] = line.split_whitespace().collect::<Vec<_>>()[..] else { return false };
+        drops != "0" && targets.contains(&FDTarget::Socket(inode.parse().unwrap()))
+    })
+}
+
 fn overflow_with(waiting: usize) {
     let scene = Scene::new();
     let mut server = Server::of_style(&scene, "exits-when-told");
@@ -195,8 +206,11 @@ fn overflow_with(waiting: usize) {
     server.running.signal(Signal::SIGTERM);
     server.running.wait_for("stopping");
     server.running.signal(Signal::SIGSTOP);
-    // Each notice takes about 1 KiB of a queue that holds at most 16 MiB.
-    (0..25_000).for_each(|_| drop(socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None)));
+    // The kernel sends its notices later, so only its own count shows that the queue is full.
+    eventually("notices to be dropped", || {
+        (0..5000).for_each(|_| drop(socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None)));
+        has_dropped_notices(&server.running).then_some(())
+    });
     server.running.signal(Signal::SIGCONT);
     scene.write("exit", "");
     server.running.wait();
